@@ -13,8 +13,10 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.kit import studies, world
 from benchmarks.kit.run import table
-from dateline.model import gibbs, metrics, stpm, text, topics
-from dateline.model.vocabulary import lookup
+from dateline.model.content import text, topics
+from dateline.model.content.vocabulary import lookup
+from dateline.model.evaluation import metrics
+from dateline.model.papers import gibbs, stpm
 from dateline.server.evaluation.scores import Estimate
 from dateline.server.fixes import NO_FIX, fix_of
 from dateline.server.settings import Settings

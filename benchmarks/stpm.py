@@ -15,7 +15,8 @@ import tomotopy
 
 from benchmarks.kit import stores, world
 from benchmarks.kit.run import duration, megabytes, percentiles, ratio, seconds_of, table
-from dateline.model import gaussians, gibbs, spots, stpm, text
+from dateline.model.content import text
+from dateline.model.papers import gaussians, gibbs, spots, stpm
 from dateline.server import feed
 from dateline.v1.feed_service_pb2 import RecommendRequest
 

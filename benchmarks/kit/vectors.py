@@ -5,7 +5,7 @@ import psycopg
 
 from benchmarks.kit import peers, world
 from benchmarks.kit.postgres import Missing
-from dateline.model import text, topics
+from dateline.model.content import text, topics
 from dateline.server.store import articles
 from dateline.v1.article_pb2 import Article
 from dateline.v1.feed_service_pb2 import RecommendResponse

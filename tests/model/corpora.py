@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from dateline.model import text
+from dateline.model.content import text
 
 
 def corpus_of(documents):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from dateline.model import spaces, text, topics
+from dateline.model import spaces
+from dateline.model.content import text, topics
 from tests.server.in_process import stories
 
 BAGS = [text.bag(each["title"], each["body"], "en") for each in stories()]

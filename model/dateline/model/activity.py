@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model import coreading, quick, tables, tallies
-from dateline.model.clusters import VISIT_GAP
 from dateline.model.compiled import Array, kernel
 from dateline.model.events import (
     ACCURACY,
@@ -28,6 +27,7 @@ from dateline.model.events import (
 )
 from dateline.model.events import DAY as DAY
 from dateline.model.events import HOUR as HOUR
+from dateline.model.papers.clusters import VISIT_GAP
 from dateline.model.quick import I64, F
 from dateline.model.tables import find
 from dateline.model.tallies import TALLY

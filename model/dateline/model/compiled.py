@@ -1,50 +1,57 @@
-"""How numerical kernels are compiled, and the array types that they share."""
+"""How numerical code is compiled with numba, and the array types that it shares.
+
+Compiled code checks no bounds; `make test-bounds` runs the ranking tests with the checks on. Keep
+`:=` out of it, since numba fails to type that in loops.
+"""
 
 import hashlib
-import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# In compiled code these only say how wide a number is, so to the type checker they are any number.
+F32: Any = np.float32
+I64: Any = np.int64
+
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
-_FAST = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba, and keep the machine code on disk.
+    """Compile a function that Python calls, and keep the machine code on disk.
 
     The kernel holds the GIL: for a short one, getting it back would cost more than the work.
-    Keep `:=` out of kernels; numba fails to type it in loops.
     """
-    return _compiled(function, nogil=False)
+    return _cached(function, nogil=False)
 
 
 def long_kernel(function: Function) -> Function:
     """Like `kernel`, for work long enough that other threads should run meanwhile."""
-    return _compiled(function, nogil=True)
+    return _cached(function, nogil=True)
 
 
-def _compiled(function: Function, nogil: bool) -> Function:
+def jitable(function: Function) -> Function:
+    """Let kernels call a function, which is compiled into them. To Python it stays plain Python."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def _cached(function: Function, nogil: bool) -> Function:
     # numba names its cache files after the function, and checks only that function's own file. A
     # kernel holds the code and constants of other files too, and a stale one can crash the process.
-    function.__qualname__ += f"_{_stamp(Path(function.__code__.co_filename))}"
-    jit = numba.njit(cache=True, fastmath=_FAST, error_model="numpy", nogil=nogil)
-    return cast(Function, jit(function))
+    function.__qualname__ += f"_{_model_digest()}"
+    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
 
 
 @cache
-def _stamp(path: Path) -> str:
-    """A hash of a source file, and of every file of the model that it imports, at any remove."""
-    source = path.read_text("utf-8")
-    imports = re.findall(r"^from dateline\.model(?:\.(\w+) import| import (.*))", source, re.M)
-    names = sorted(set(re.findall(r"\w+", str(imports))))
-    files = [Path(__file__).with_name(f"{name}.py") for name in names]
-    stamps = [_stamp(file) for file in files if file.exists()]
-    return hashlib.sha256("".join([source, *stamps]).encode()).hexdigest()[:10]
+def _model_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:10]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import geo, stpm
+from dateline.model import geo
 from dateline.model.compiled import Array, kernel
 from dateline.model.events import (
     ACCURACY,
@@ -26,6 +26,7 @@ from dateline.model.events import (
     TIME,
     strength,
 )
+from dateline.model.papers import stpm
 
 # The feed looks at this many of the newest reads, dislikes and passed-over articles.
 READS, DISLIKES, SKIPS = 256, 32, 512

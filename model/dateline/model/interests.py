@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import geo, quick, stpm
+from dateline.model import geo, quick
 from dateline.model.articles import Articles, fetch, row
 from dateline.model.compiled import Array, kernel
 from dateline.model.events import DAY, HOUR
 from dateline.model.history import History
+from dateline.model.papers import stpm
 from dateline.model.quick import F
 from dateline.model.spaces import SPANS, TERM_BUCKETS, TERM_UNIT, TERMS, UNIT, WIDTH
 

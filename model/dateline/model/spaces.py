@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import taste, text, topics
 from dateline.model.compiled import Array, long_kernel
+from dateline.model.content import taste, text, topics
 
 LSI, LDA, TASTE = range(3)
 # Where each space lies in an article's dense vector.

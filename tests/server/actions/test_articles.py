@@ -3,7 +3,7 @@ import math
 import pytest
 from structlog.testing import capture_logs
 
-from dateline.model import text
+from dateline.model.content import text
 from dateline.server.actions import articles
 from dateline.server.store import articles as stored
 from dateline.server.store import log

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from dateline.model import text
+from dateline.model.content import text
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.replay import Replayed
 from dateline.server.evaluation.scores import Scores

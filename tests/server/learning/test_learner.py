@@ -7,7 +7,9 @@ from unittest.mock import Mock
 import pytest
 from structlog.testing import capture_logs
 
-from dateline.model import activity, stpm, topics
+from dateline.model import activity
+from dateline.model.content import topics
+from dateline.model.papers import stpm
 from dateline.server.learning import checkpoint
 from dateline.server.store import facts, models
 from tests.server.in_process import DAY, InProcess, reads, scores_in, stories

@@ -3,7 +3,8 @@ import struct
 import pytest
 from structlog.testing import capture_logs
 
-from dateline.model import geo, stpm
+from dateline.model import geo
+from dateline.model.papers import stpm
 from tests.server.in_process import DAY, reads, stories, subjects_in, words_of
 from tests.support import HOME, NOW, OFFICE
 

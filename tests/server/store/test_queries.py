@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dateline.model import text
+from dateline.model.content import text
 from dateline.server import store
 from dateline.server.errors import Refusal
 from dateline.server.store import (

@@ -1,6 +1,6 @@
 import pytest
 
-from dateline.model import text
+from dateline.model.content import text
 from dateline.server.store import articles, log, reader_models, readers, reports
 from dateline.server.store.log import EventRow
 from dateline.v1.article_pb2 import Article

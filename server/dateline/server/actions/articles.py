@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import structlog
 
-from dateline.model import text
+from dateline.model.content import text
 from dateline.server.actions import checks
 from dateline.server.backend import Backend
 from dateline.server.errors import Refusal, invalid, not_found

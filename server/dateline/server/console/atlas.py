@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from dateline.model import events, stpm
+from dateline.model import events
 from dateline.model.compiled import Array
+from dateline.model.papers import stpm
 from dateline.server.console import plots
 from dateline.server.console.frames import Frame, outline
 from dateline.server.fixes import Fix

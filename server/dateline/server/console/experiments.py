@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from flask import Blueprint, render_template
 
-from dateline.model import experiments
-from dateline.model.experiments import Interval
+from dateline.model.evaluation import experiments
+from dateline.model.evaluation.experiments import Interval
 from dateline.server.console import plots
 from dateline.server.console.context import backend, console
 

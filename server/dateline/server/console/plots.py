@@ -17,7 +17,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from dateline.model.compiled import Array
-from dateline.model.experiments import Interval
+from dateline.model.evaluation.experiments import Interval
 from dateline.server.console.frames import Frame
 
 Data = ParamSpec("Data")

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from flask import Blueprint, render_template
 
-from dateline.model import clusters, topics
 from dateline.model.compiled import Array
+from dateline.model.content import topics
+from dateline.model.papers import clusters
 from dateline.server.console.context import anyone, backend, number_asked
 from dateline.server.feed.ask import Ask
 from dateline.server.learning.clusters import FEWEST_CLUSTERS

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from dateline.model import text
 from dateline.model.compiled import Array
+from dateline.model.content import text
 from dateline.server.errors import failed_precondition
 from dateline.v1.article_pb2 import Article
 

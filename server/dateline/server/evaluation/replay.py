@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dateline.model import text
 from dateline.model.activity import DAY
+from dateline.model.content import text
 from dateline.server.actions.articles import publish
 from dateline.server.actions.events import record
 from dateline.server.evaluation.probes import Probe

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 
 from dateline.model.activity import DAY
-from dateline.model.clusters import VISIT_GAP
+from dateline.model.papers.clusters import VISIT_GAP
 from dateline.server.errors import invalid
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.study import Study

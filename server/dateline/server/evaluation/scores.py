@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from dateline.model import metrics, text, topics
 from dateline.model.compiled import Array
+from dateline.model.content import text, topics
+from dateline.model.evaluation import metrics
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.replay import PAGE_SIZE, Replayed
 

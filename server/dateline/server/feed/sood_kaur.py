@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dateline.model import clusters
 from dateline.model.articles import NAMES
 from dateline.model.compiled import Array
+from dateline.model.papers import clusters
 from dateline.server.feed.ask import Ask, Page, top
 from dateline.v1.feed_service_pb2 import (
     REASON_CODE_CATEGORY,

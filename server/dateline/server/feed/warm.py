@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from dateline.model import clusters, geo, stpm, tables, tallies, text
+from dateline.model import geo, tables, tallies
+from dateline.model.content import text
+from dateline.model.papers import clusters, stpm
 from dateline.server.feed.ask import Ask
 from dateline.server.feed.blend import judge
 from dateline.server.feed.calls import recommend, trending

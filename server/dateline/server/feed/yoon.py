@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dateline.model import stpm, text, topics
 from dateline.model.compiled import Array
+from dateline.model.content import text, topics
+from dateline.model.papers import stpm
 from dateline.server.feed.ask import Ask, Page, best_first, top
 from dateline.server.state import places
 from dateline.server.store import articles

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import structlog
 
-from dateline.model import activity, clusters
+from dateline.model import activity
 from dateline.model.compiled import Array
 from dateline.model.history import NO_OUTLINE
+from dateline.model.papers import clusters
 from dateline.server.state import Reader, State, feedback
 from dateline.server.state.feedback import NO_CLUSTER, score_vector
 from dateline.server.state.reader import Past, as_entries

@@ -3,8 +3,9 @@
 import numpy as np
 import structlog
 
-from dateline.model import activity, events, history, spaces, text, topics
+from dateline.model import activity, events, history, spaces
 from dateline.model.compiled import Array
+from dateline.model.content import text, topics
 from dateline.model.spaces import Spaces
 from dateline.server.state import State, content
 from dateline.server.state.content import Content, Shelf

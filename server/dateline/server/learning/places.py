@@ -7,9 +7,11 @@ from itertools import islice
 import numpy as np
 import structlog
 
-from dateline.model import activity, events, history, stpm, text
+from dateline.model import activity, events, history
 from dateline.model.compiled import Array
+from dateline.model.content import text
 from dateline.model.history import Outline
+from dateline.model.papers import stpm
 from dateline.server.errors import Refusal
 from dateline.server.state import State
 from dateline.server.state.follower import ACTIVITY

@@ -11,9 +11,9 @@ import structlog
 from dateline.model import activity, blend, events, signals
 from dateline.model.activity import Activity
 from dateline.model.articles import admits
-from dateline.model.clusters import VISIT_GAP
 from dateline.model.compiled import Array
 from dateline.model.history import NO_OUTLINE
+from dateline.model.papers.clusters import VISIT_GAP
 from dateline.server.errors import Refusal
 from dateline.server.feed.ask import Ask
 from dateline.server.feed.blend import judge

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dateline.model import clusters, events, history
+from dateline.model import events, history
 from dateline.model.articles import UNNAMED
 from dateline.model.compiled import Array
+from dateline.model.papers import clusters
 from dateline.server.state.catalog import Catalog
 from dateline.server.state.reader import Past, as_entries
 from dateline.server.store import log, reader_models

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dateline.model import stpm
 from dateline.model.compiled import Array
+from dateline.model.papers import stpm
 from dateline.server.store import models, reader_models
 from dateline.server.store.database import Sql
 from dateline.v1.reader_service_pb2 import Place, PlaceTopic

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from dateline.model import clusters, events, history
+from dateline.model import events, history
 from dateline.model.compiled import Array
 from dateline.model.history import NO_OUTLINE, Outline
+from dateline.model.papers import clusters
 from dateline.server.store import articles, log, reader_models
 from dateline.server.store.database import Row, Sql
 from dateline.server.store.readers import ReaderRow

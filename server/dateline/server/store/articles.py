@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.text import Bag
+from dateline.model.content.text import Bag
 from dateline.server.store.database import Row, Sql, insert, run_among, take_numbers
 from dateline.server.store.log import Note, note
 from dateline.v1.article_pb2 import Article

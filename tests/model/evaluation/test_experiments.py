@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dateline.model.experiments import FEWEST_READERS, differences, ratio
+from dateline.model.evaluation.experiments import FEWEST_READERS, differences, ratio
 
 TRIALS = 2000
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from dateline.model import geo, stpm
+from dateline.model import geo
+from dateline.model.papers import stpm
 from tests.model.corpora import about, corpus_of
 
 HOME, OFFICE, SEOUL = (40.70, -73.95), (40.75, -73.99), (37.57, 126.98)

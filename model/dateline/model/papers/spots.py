@@ -8,7 +8,7 @@ import numpy as np
 
 from dateline.model import geo
 from dateline.model.compiled import Array, long_kernel
-from dateline.model.gaussians import POINT_VARIANCE
+from dateline.model.papers.gaussians import POINT_VARIANCE
 
 # Two fixes are at one spot if they are within this many metres, plus the coarser one's sigma. That
 # errs toward splitting a place, which is harmless; two that start as one are never told apart.

@@ -7,8 +7,9 @@ import pytest
 from scipy.special import gammaln
 from scipy.stats import multivariate_normal
 
-from dateline.model import gaussians, geo, gibbs
-from dateline.model.fold_in import fold_in
+from dateline.model import geo
+from dateline.model.papers import gaussians, gibbs
+from dateline.model.papers.fold_in import fold_in
 
 METRE = np.degrees(1 / geo.EARTH_RADIUS)
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dateline.model import lda as variational
 from dateline.model.compiled import Array, long_kernel
-from dateline.model.text import Corpus
-from dateline.model.vocabulary import lookup
+from dateline.model.content import lda as variational
+from dateline.model.content.text import Corpus
+from dateline.model.content.vocabulary import lookup
 
 LSI_DIMENSIONS = 128
 MAX_VOCABULARY = 30_000

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import gaussians as gaussian
-from dateline.model import geo, gibbs, spots
+from dateline.model import geo
 from dateline.model.compiled import Array, kernel, long_kernel
-from dateline.model.fold_in import fold_in
-from dateline.model.gaussians import GAUSSIAN_WIDTH as GAUSSIAN_WIDTH
-from dateline.model.gaussians import log_density, point
-from dateline.model.text import Corpus
-from dateline.model.topics import cosine
-from dateline.model.vocabulary import lookup
+from dateline.model.content.text import Corpus
+from dateline.model.content.topics import cosine
+from dateline.model.content.vocabulary import lookup
+from dateline.model.papers import gaussians as gaussian
+from dateline.model.papers import gibbs, spots
+from dateline.model.papers.fold_in import fold_in
+from dateline.model.papers.gaussians import GAUSSIAN_WIDTH as GAUSSIAN_WIDTH
+from dateline.model.papers.gaussians import log_density, point
 
 SWEEPS = 60
 INFERENCE_SWEEPS = 3

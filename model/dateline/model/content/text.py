@@ -15,7 +15,7 @@ import regex
 import Stemmer
 
 from dateline.model.compiled import Array
-from dateline.model.languages.stop_words import stop_words
+from dateline.model.content.languages.stop_words import stop_words
 
 MAX_CHARACTERS = 20_000
 TITLE_WEIGHT = 2
@@ -132,7 +132,7 @@ def _split(text: str, code: str) -> list[str]:
     """Cut text into pieces that can each be analysed alone, and so remembered."""
     if not (text and _has_analyser(code)):
         return text.split()
-    analyser = importlib.import_module(f"dateline.model.languages.{_EXTRAS[code][0]}")
+    analyser = importlib.import_module(f"dateline.model.content.languages.{_EXTRAS[code][0]}")
     pieces: list[str] = analyser.split(_normalise(text))
     return pieces
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dateline.model import clusters
+from dateline.model.papers import clusters
 
 # Sood and Kaur's worked example. The categories are business, technology and sports.
 TABLE_I = np.array(

@@ -8,7 +8,7 @@ the same in any company, and the luck of the draw is less likely to decide betwe
 import numpy as np
 
 from dateline.model.compiled import Array, long_kernel
-from dateline.model.gibbs import uniform
+from dateline.model.papers.gibbs import uniform
 
 _LANES = 32
 

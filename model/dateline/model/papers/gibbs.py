@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array, long_kernel
-from dateline.model.gaussians import log_density
+from dateline.model.papers.gaussians import log_density
 
 BETA = 0.01
 

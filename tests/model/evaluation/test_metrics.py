@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from dateline.model import metrics
+from dateline.model.evaluation import metrics
 
 
 @pytest.mark.parametrize(
