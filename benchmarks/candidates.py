@@ -11,12 +11,10 @@ import numpy as np
 
 from benchmarks.kit import stores, studies, world
 from benchmarks.kit.run import table
-from dateline.model import blend as weighing
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.replay import PAGE_SIZE, Replayed, replay
 from dateline.server.evaluation.scores import Scores
 from dateline.server.feed import blend
-from dateline.server.feed.ask import best_first
 from dateline.server.feed.calls import plan_feed
 from dateline.server.settings import Settings
 from dateline.server.store import articles
@@ -51,13 +49,13 @@ def measure(run):
 
 def _ranker(picking):
     def rank(state, reader, request):
-        ask = plan_feed(state, reader, request).ask
-        by = blend.judge(ask)
-        rows = by.candidates(PAGE_SIZE) if picking else ask.rows_in_scope()
-        best = best_first(ask, rows, weighing.scores(by.signals(rows), by.weights), PAGE_SIZE)
-        numbers = ask.numbers(rows[best]).tolist()
-        cards = {each.number: each.card for each in articles.listings(state.database, numbers)}
-        return [Article.FromString(cards[number]).id for number in numbers]
+        query = plan_feed(state, reader, request).query
+        asked = blend.pipeline_query(query, PAGE_SIZE)._replace(diversify=False)
+        if not picking:
+            asked = asked._replace(retrieve=0, given=query.rows_in_scope())
+        numbers = query.numbers(blend.page_of(query, asked).rows).tolist()
+        cards = articles.cards(state.database, numbers)
+        return [cards[number].id for number in numbers]
 
     return rank
 

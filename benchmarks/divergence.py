@@ -14,8 +14,8 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.kit import studies, world
 from benchmarks.kit.run import table
 from dateline.model.content import text, topics
-from dateline.model.content.vocabulary import lookup
 from dateline.model.evaluation import metrics
+from dateline.model.hashing import lookup
 from dateline.model.papers import gibbs, stpm
 from dateline.server.evaluation.scores import Estimate
 from dateline.server.fixes import NO_FIX, fix_of

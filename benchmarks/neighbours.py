@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.kit import load, servers, stores, traffic, world
 from benchmarks.kit.calls import caller
 from benchmarks.kit.run import duration, percentiles, seconds_of, table
-from dateline.model.activity import DAY
+from dateline.model.decay import DAY
 
 _AT_ONCE = 128
 _ARTICLE_BYTES = 1_000_000

@@ -12,7 +12,7 @@ import secrets
 from benchmarks.kit import processes, servers, stores, traffic, world
 from benchmarks.kit.calls import caller
 from benchmarks.kit.run import megabytes, table
-from dateline.model.activity import DAY
+from dateline.model.decay import DAY
 
 _DAYS, _DAYS_A_ROW = 30, 5
 _READS_A_VISIT = 6

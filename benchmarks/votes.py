@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.kit import world
 from benchmarks.kit.run import table
 from dateline.client.phone import Gps, Habits, commuters
-from dateline.model.activity import DAY, HOUR
+from dateline.model.decay import DAY, HOUR
 from dateline.model.evaluation import metrics
 from dateline.model.papers import clusters
 from dateline.server import feed

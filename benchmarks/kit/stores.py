@@ -13,15 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.kit import processes, world
-from dateline.model import blend
-from dateline.model.activity import DAY
+from dateline.model.decay import DAY
+from dateline.model.ranking import score
 from dateline.server.actions import tokens
 from dateline.server.actions.articles import publish
 from dateline.server.backend import Backend
 from dateline.server.learning import Learner
 from dateline.server.settings import Settings
-from dateline.server.state.follower import WEIGHTS
-from dateline.server.store import articles, facts, log, models, readers
+from dateline.server.state.specs import WEIGHTS
+from dateline.server.store import articles, log, metadata, models, readers
 from dateline.v1.event_pb2 import EventKind
 
 _ABOUT = "about.json"
@@ -51,7 +51,7 @@ def catalog(run, count):
         store = Store(folder, int(time.time()), count, {})
         with store.open() as backend:
             moment = str(store.now).encode()
-            backend.database.write(lambda sql: facts.put(sql, facts.MANUAL_TIME, moment))
+            backend.database.write(lambda sql: metadata.put(sql, metadata.MANUAL_TIME, moment))
             store.costs["publish"] = _publish(backend, world.articles(count, store.now))
         store.costs["learn"] = _learn(store)
         return store
@@ -150,7 +150,7 @@ def _add_readers(database, store, reads):
 
 def _keep_weights(database, now):
     """Spare the learner making examples of millions of reads, which takes minutes."""
-    arrays = blend.to_arrays(blend.SHIPPED) | {"examples": np.array(0)}
+    arrays = score.to_arrays(score.PRIOR) | {"examples": np.array(0)}
     models.save(database, WEIGHTS, arrays, log.head(database), now)
 
 
@@ -163,5 +163,5 @@ if __name__ == "__main__":
         learner = Learner(opened.database, opened.settings)
         while learner.step() and "once" not in sys.argv:
             pass
-        if "content" not in learner.models:
+        if "content" not in learner.state.models:
             sys.exit("No content model was trained.")

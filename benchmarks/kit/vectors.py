@@ -41,12 +41,12 @@ def _rows(store):
         listings = sorted(articles.listings(database, articles.published_since(database, 0)))
         numbers = [listing.number for listing in listings]
         corpus = text.corpus(articles.bags(database, numbers, labelled=False))
-        vectors = topics.lsi(state.catalog.spaces.topics, corpus)[:, :DIMENSIONS]
+        vectors = topics.lsi(state.catalog.embedder.topics, corpus)[:, :DIMENSIONS]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         reads = {}
         for n, token in enumerate(store.tokens):
-            past = state.readers.by_id(world.reader_id(n)).past(store.now)
-            reads[token] = np.searchsorted(numbers, past.history.reads["article"])
+            history = state.readers.by_id(world.reader_id(n)).history(store.now)
+            reads[token] = np.searchsorted(numbers, history.recent.reads["article"])
     cards = [Article.FromString(listing.card) for listing in listings]
     return {
         "articles": (

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from dateline.model.activity import DAY
+from dateline.model.decay import DAY
 from dateline.v1.article_pb2 import Article
 from dateline.v1.common_pb2 import Location
 

@@ -10,7 +10,7 @@ import pytest
 from dateline.server.demo import stories
 from dateline.server.demo.display import plain
 from dateline.server.demo.subjects import SMALLEST, subjects_of
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.v1.article_pb2 import Article
 from tests.clients.shell import columns, demo, run
 from tests.support import articles
@@ -86,7 +86,7 @@ def test_any_eight_articles_give_two_subjects(titles):
     found = subjects_of(made)
     assert len(found.names) == 2
     assert all(sum(found.of(a) == name for a in made) >= SMALLEST for name in found.names)
-    with pytest.raises(Refusal, match="at least 8 articles"):
+    with pytest.raises(ApiError, match="at least 8 articles"):
         subjects_of(made[:7])
 
 

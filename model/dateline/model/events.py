@@ -1,21 +1,47 @@
-"""Log entries as the model sees them: rows of float64, with NaN for what is absent."""
+"""Log entries as the model sees them."""
 
 import math
+from enum import IntEnum
 
-from dateline.model.compiled import kernel
+import numpy as np
 
-COLUMNS = 9
-POSITION, KIND, READER, ARTICLE, TIME, LATITUDE, LONGITUDE, ACCURACY, DWELL = range(COLUMNS)
-SEEN, READ, LIKE, DISLIKE, VOTE_WITHDRAWN = range(1, 6)
+from dateline.model.compiled import jitable
 
-HOUR, DAY = 3600.0, 86400.0
+
+class Kind(IntEnum):
+    """What a reader did. The log stores these numbers; the API's kinds match them by name."""
+
+    SEEN = 1
+    READ = 2
+    LIKE = 3
+    DISLIKE = 4
+    VOTE_WITHDRAWN = 5
+
+
+VOTES = (Kind.LIKE, Kind.DISLIKE, Kind.VOTE_WITHDRAWN)
+
+# Each field is the log's column of that name. NaN stands for what is absent.
+ENTRY = np.dtype(
+    [
+        ("position", "i8"),
+        ("kind", "i4"),
+        ("article", "i4"),
+        ("reader", "i8"),
+        ("time", "f8"),
+        ("latitude", "f8"),
+        ("longitude", "f8"),
+        ("accuracy", "f8"),
+        ("dwell", "f8"),
+    ],
+    align=True,
+)
 
 LIKE_STRENGTH = 2.5
 _BOUNCE_STRENGTH = 0.15
 _FULL_READ_SECONDS = 20.0
 
 
-@kernel
+@jitable
 def strength(dwell: float) -> float:
     """How much a read says about its reader: 1 for a full read, little for a bounce."""
     if math.isnan(dwell):

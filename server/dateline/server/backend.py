@@ -5,14 +5,14 @@ from functools import cached_property
 
 from dateline.server.settings import Settings
 from dateline.server.state import State
-from dateline.server.store import facts, open_database
+from dateline.server.store import metadata, open_database
 
 
 class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = open_database(settings)
-        self.signing_key = facts.signing_key(self.database)
+        self.signing_key = metadata.signing_key(self.database)
 
     @cached_property
     def state(self) -> State:

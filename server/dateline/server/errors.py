@@ -5,7 +5,7 @@ from grpc import StatusCode
 _RETRYABLE = {StatusCode.UNAVAILABLE, StatusCode.RESOURCE_EXHAUSTED, StatusCode.ABORTED}
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """A call or an entry that cannot be served.
 
     `reason` is stable and machine-readable. `message` names the field and the cure, and never
@@ -23,17 +23,17 @@ class Refusal(Exception):
         return self.code in _RETRYABLE
 
 
-def invalid(reason: str, message: str) -> Refusal:
-    return Refusal(StatusCode.INVALID_ARGUMENT, reason, message)
+def invalid(reason: str, message: str) -> ApiError:
+    return ApiError(StatusCode.INVALID_ARGUMENT, reason, message)
 
 
-def not_found(reason: str, message: str) -> Refusal:
-    return Refusal(StatusCode.NOT_FOUND, reason, message)
+def not_found(reason: str, message: str) -> ApiError:
+    return ApiError(StatusCode.NOT_FOUND, reason, message)
 
 
-def unavailable(reason: str, message: str) -> Refusal:
-    return Refusal(StatusCode.UNAVAILABLE, reason, message)
+def unavailable(reason: str, message: str) -> ApiError:
+    return ApiError(StatusCode.UNAVAILABLE, reason, message)
 
 
-def failed_precondition(reason: str, message: str) -> Refusal:
-    return Refusal(StatusCode.FAILED_PRECONDITION, reason, message)
+def failed_precondition(reason: str, message: str) -> ApiError:
+    return ApiError(StatusCode.FAILED_PRECONDITION, reason, message)

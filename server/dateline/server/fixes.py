@@ -1,16 +1,12 @@
 """What counts as a fix, and how precisely one is kept."""
 
-import math
-
-from dateline.v1.common_pb2 import Location
-
-# Latitude, longitude, and accuracy in metres (0 when unknown).
-Fix = tuple[float, float, float]
-NO_FIX: Fix = (math.nan, math.nan, 0.0)
+from dateline.model.geo import NO_FIX, Fix
+from dateline.v1.common_pb2 import Area, Location
 
 STALE_SECONDS = 30 * 60
 # A fix vaguer than this says nothing of where someone is.
 VAGUEST_METERS = 200_000.0
+_DEFAULT_RADIUS_METERS = 10_000.0
 
 
 def fix_of(location: Location) -> Fix:
@@ -24,9 +20,13 @@ def fix_of(location: Location) -> Fix:
         and 0 <= accuracy <= VAGUEST_METERS
         and not (location.HasField("age") and location.age.seconds > STALE_SECONDS)
     )
-    return (latitude, longitude, accuracy) if usable else NO_FIX
+    return Fix(latitude, longitude, accuracy) if usable else NO_FIX
 
 
 def coarsened(fix: Fix) -> Fix:
     """A fix as it is stored: to about 11 m, which tells a home from the café on its corner."""
-    return round(fix[0], 4), round(fix[1], 4), round(fix[2], 0)
+    return Fix(round(fix.latitude, 4), round(fix.longitude, 4), round(fix.accuracy, 0))
+
+
+def radius_of(area: Area) -> float:
+    return area.radius_meters or _DEFAULT_RADIUS_METERS

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import grpc
 
-from dateline.server.errors import Refusal, unavailable
+from dateline.server.errors import ApiError, unavailable
 
 _KEYS_A_GENERATION = 100_000
 
@@ -42,11 +42,11 @@ class Rate:
         wait = (full - now if full > now else 0.0) + cost * self._step
         if wait > self._seconds + 1e-6:
             message = f"{self._limit} Try again in {math.ceil(wait - self._seconds)} s."
-            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
+            raise ApiError(grpc.StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
         self._recent[slot] = now + wait
 
 
-class Lane:
+class ConcurrencyLimit:
     """Lets a number of calls in at once, and turns the rest away."""
 
     def __init__(self, width: int, what: str) -> None:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dateline.model.content import text
-from dateline.model.content.vocabulary import lookup
+from dateline.model.hashing import lookup
 
 KOREAN = "한국은행이 금리를 올렸다. OLED 공장은 멈췄다."
 CHINESE = "中央银行宣布了降息，iPhone 15的价格下跌。"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dateline.model.content import lda, topics
-from dateline.model.content.vocabulary import lookup
+from dateline.model.hashing import lookup
 from tests.model.corpora import about, corpus_of
 
 SUBJECTS = np.arange(120) % 4

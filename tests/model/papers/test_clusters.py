@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dateline.model.papers import clusters
+from dateline.model.ranking.articles import LISTING
 
 # Sood and Kaur's worked example. The categories are business, technology and sports.
 TABLE_I = np.array(
@@ -63,12 +64,18 @@ def test_equation_1():
     assert clusters.quotas(U11, 10).tolist() == [2, 5, 4]
 
 
+def recommend(categories, feedback, times, quotas):
+    rows, listings = np.arange(len(times), dtype=np.int32), np.zeros(len(times), LISTING)
+    listings["publish_time"], listings["number"] = times, rows
+    return clusters.recommend(np.array(categories), feedback.astype(float), quotas, listings, rows)
+
+
 def test_the_eleven_articles(centroids):
     articles = list(TABLE_III)
     feedback = np.array(list(TABLE_III.values()))[:, clusters.assign(U11, centroids)]
     # The paper gives no dates. It puts AT4 before AT5 and AS2 before AS3, so those are the newer.
     times = -np.arange(len(articles))
-    chosen = clusters.recommend(categories_of(articles), feedback, times, clusters.quotas(U11, 10))
+    chosen = recommend(categories_of(articles), feedback, times, clusters.quotas(U11, 10))
     assert [articles[index] for index in chosen] == ELEVEN
 
 
@@ -82,7 +89,7 @@ def test_table_iv():
     # Its updated feedback ranks the next feed, in which AT4 and AT5 still tie, as do AT1 and AT3.
     feedback = np.array([TABLE_III[article][2] for article in ELEVEN]) + VOTES
     assert feedback.tolist() == [7, 5, 10, 7, 7, 6, 6, 5, 6, 5, 5]
-    chosen = clusters.recommend(categories_of(ELEVEN), feedback, -np.arange(11), [1, 3, 2])
+    chosen = recommend(categories_of(ELEVEN), feedback, -np.arange(11), [1, 3, 2])
     assert [ELEVEN[index] for index in chosen] == ["AB4", "AT2", "AT1", "AT3", "AS2", "AS1"]
 
 
@@ -171,4 +178,4 @@ def test_recommend_equals_sorting_each_category(articles, quotas):
         for category, quota in enumerate(quotas)
         for index in [n for n in best_first if articles[n][0] == category][:quota]
     ]
-    assert clusters.recommend(*np.array(articles).reshape(-1, 3).T, quotas).tolist() == expected
+    assert recommend(*np.array(articles).reshape(-1, 3).T, quotas).tolist() == expected

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from dateline.server.actions import erasure, events
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.store import history, readers
 from dateline.v1.event_pb2 import Event
 from tests.support import HOME, event
@@ -115,7 +115,7 @@ def test_a_call_that_outlives_its_reader_does_not_bring_them_back(backend):
     backend.state.refresh()
     caller = backend.state.readers.by_id("ann")
     erasure.delete_reader(backend, caller.row)
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(ApiError) as caught:
         events.record(backend, [read()], caller=caller)
     assert caught.value.reason == "TOKEN_INVALID"
     assert readers.numbers_of(backend.database, ["ann"]) == {}

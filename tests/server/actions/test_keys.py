@@ -4,7 +4,7 @@ import pytest
 
 from dateline.server.actions import keys
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.settings import Settings
 
 FIRST, SECOND = "first-key-0123456789", "second-key-0123456789"
@@ -36,13 +36,13 @@ def test_a_restart_cannot_undo_a_rotation(backend):
     start_with(backend, FIRST)
     keys.rotate_admin_key(backend)
     keys.rotate_admin_key(backend)
-    with pytest.raises(Refusal, match="rotated"):
+    with pytest.raises(ApiError, match="rotated"):
         start_with(backend, FIRST)
     assert start_with(backend, SECOND) == SECOND
 
 
 @pytest.mark.parametrize("key", ["hunter2", "spaces would not travel", "clé-" * 8])
 def test_an_unfit_key_is_refused_without_being_quoted(backend, key):
-    with pytest.raises(Refusal, match="DATELINE_ADMIN_KEY") as caught:
+    with pytest.raises(ApiError, match="DATELINE_ADMIN_KEY") as caught:
         start_with(backend, key)
     assert key not in caught.value.message

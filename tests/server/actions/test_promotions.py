@@ -3,7 +3,7 @@ import math
 import pytest
 
 from dateline.server.actions import promotions
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.store.promotions import running
 from dateline.v1.catalog_service_pb2 import Promotion
 
@@ -21,7 +21,7 @@ from dateline.v1.catalog_service_pb2 import Promotion
     ],
 )
 def test_a_bad_promotion_is_refused(backend, fields, reason):
-    with pytest.raises(Refusal, match=r"promotion\.") as caught:
+    with pytest.raises(ApiError, match=r"promotion\.") as caught:
         promotions.promote(backend, Promotion(**{"article_id": "a", "boost": 2, **fields}))
     assert caught.value.reason == reason
     assert running(backend.database, 0) == []
@@ -42,5 +42,5 @@ def test_at_the_limit_a_promotion_can_be_changed_but_not_added(backend, monkeypa
     monkeypatch.setattr(promotions, "MAX_RUNNING", 2)
     for article_id in "aba":
         promotions.promote(backend, Promotion(article_id=article_id, pinned=True))
-    with pytest.raises(Refusal, match="End one first"):
+    with pytest.raises(ApiError, match="End one first"):
         promotions.promote(backend, Promotion(article_id="c", pinned=True))

@@ -10,7 +10,7 @@ from sqlite_utils.utils import sqlite3
 
 import dateline.server
 from dateline.server import limits
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.v1.reader_service_pb2 import ExportReaderRequest
 from tests.support import ADMIN, Server, articles, event, reason_of, refused
 from tests.support.server import bearer, path_of
@@ -40,14 +40,14 @@ def test_a_bucket_refills_evenly_and_a_refusal_costs_nothing():
     rate = limits.Rate(60, 60, "calls a minute", lambda: now)
     rate.spend("ann", 60)
     for _ in range(100):
-        with pytest.raises(Refusal, match="Try again in 10 s"):
+        with pytest.raises(ApiError, match="Try again in 10 s"):
             rate.spend("ann", 10)
     rate.spend("bob")
     now = 10.0
     rate.spend("ann", 10)
     now = 10_000.0
     rate.spend("ann", 60)
-    with pytest.raises(Refusal):
+    with pytest.raises(ApiError):
         rate.spend("ann")
 
 
@@ -57,7 +57,7 @@ def test_a_crowd_of_keys_neither_fills_memory_nor_frees_a_persistent_one(monkeyp
     rate.spend("ann")
     for key in range(1000):
         rate.spend(key)
-        with pytest.raises(Refusal):
+        with pytest.raises(ApiError):
             rate.spend("ann")
     assert len(rate._recent) + len(rate._earlier) <= 20
 
@@ -166,7 +166,7 @@ def test_an_export_that_nobody_reads_is_cancelled(server):
 
 def test_the_page_on_limits_lists_every_error_reason_and_no_other():
     source = "".join(path.read_text() for path in Path(dateline.server.__path__[0]).rglob("*.py"))
-    makers = r"\b(?:invalid|not_found|unavailable|failed_precondition)\(|Refusal\([^,()]+,"
+    makers = r"\b(?:invalid|not_found|unavailable|failed_precondition)\(|ApiError\([^,()]+,"
     reasons = set(re.findall(rf'(?:{makers})\s*"([A-Z_]+)"', source))
     page = (Path(__file__).parents[3] / "docs" / "limits.md").read_text()
     listed = set(re.findall(r"^\| `([A-Z_]+)` \|", page, re.MULTILINE))

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from dateline.server.cli.options import every_setting_option
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.settings import Settings
 from tests.server.processes import failure_of
 
@@ -77,7 +77,7 @@ def test_variables_that_kubernetes_sets_are_ignored(configured):
     ],
 )
 def test_a_bad_setting_is_named_and_not_quoted(configured, given, saying):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(ApiError) as raised:
         configured(**given)
     assert saying in raised.value.message
     assert "sesame" not in raised.value.message

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from dateline.model.signals import SIGNALS
+from dateline.model.ranking.signals import SIGNALS
 from dateline.server.feed.strategies import STRATEGIES, arm
 from dateline.server.settings import Settings
 from tests.support import HOME, NOW, OFFICE, SUBJECTS, event

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dateline.model.signals import SIGNALS
+from dateline.model.ranking.signals import SIGNALS
 from dateline.server.evaluation import rankers
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.replay import replay, steps

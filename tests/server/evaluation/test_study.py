@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.evaluation.probes import Probe, read_probes
 from dateline.server.evaluation.sampling import sample
 from dateline.server.sources.rows import Notice, Problem
@@ -92,7 +92,7 @@ def test_a_study_with_nothing_to_replay_or_ask_is_refused():
         (lambda: logs.study(ARTICLES, likes).asking([]), "No probe"),
         (lambda: sample(logs.study(ARTICLES, likes), 10, SETTINGS), "hold no read"),
     ]:
-        with pytest.raises(Refusal, match=words):
+        with pytest.raises(ApiError, match=words):
             attempt()
 
 

@@ -103,7 +103,7 @@ def test_page_sizes_and_the_depth_of_a_feed(start_in_process):
 
 
 def test_a_feed_writes_nothing(server):
-    before = server.backend.database.pulse()
+    before = server.backend.database.last_commit()
     for rpc, fields in LISTS:
         assert whole(server, rpc, reader_id="never-seen", **fields)
-    assert server.backend.database.pulse() == before
+    assert server.backend.database.last_commit() == before

@@ -160,7 +160,7 @@ def test_readers_who_sign_up_before_any_article_are_clustered_once_there_are_som
     server.advance(NOW)
     server.publish(stories(2, TASTES["fan"]))
     server.advance(NOW)
-    assert len(server.state.feedback.centroids) == 3
+    assert len(server.state.votes.centroids) == 3
 
 
 @pytest.mark.parametrize("cause", ["signups", "visits"])

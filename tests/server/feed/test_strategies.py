@@ -119,14 +119,23 @@ def test_candidates_are_ordered_by_score_whether_read_or_old(server, strategy):
 
 
 @every_strategy
-def test_shares_add_up_to_the_score_and_explaining_changes_nothing(server, strategy):
+def test_explaining_changes_nothing_else(server, strategy):
     asked = {"reader_id": "ann", "strategy": strategy, "location": HOME}
     explained = server.call("Recommend", explain=True, **asked).recommendations
     for entry in explained:
-        assert sum(each.share for each in entry.signals) == pytest.approx(entry.score, abs=1e-4)
         assert len({each.name for each in entry.signals}) == len(entry.signals) > 0
         entry.ClearField("signals")
     assert explained == server.call("Recommend", **asked).recommendations
+
+
+@pytest.mark.parametrize("strategy", ["STRATEGY_BLEND", "STRATEGY_BLEND_WITHOUT_LOCATION"])
+def test_the_blends_shares_add_up_to_its_score(server, strategy):
+    """No other strategy sums anything: its one signal is its score."""
+    asked = {"reader_id": "ann", "strategy": strategy, "location": HOME, "explain": True}
+    for entry in server.call("Recommend", **asked).recommendations:
+        shares = [each.share for each in entry.signals]
+        assert sum(shares) == pytest.approx(entry.score, abs=1e-4)
+        assert sum(abs(share) > 1e-3 for share in shares) > 1
 
 
 def test_home_and_office_feeds_differ(server):

@@ -140,9 +140,9 @@ def test_a_reader_of_50_000_articles(start_in_process):
     server.record([event("sports-0", "LIKE")], token)
     # Another reader's call must not be the one that loads this history to recount that vote.
     assert server.feed(reader_id="bob")
-    assert len(server.state.readers) == 1 and server.state.feedback.unsettled
+    assert len(server.state.readers) == 1 and server.state.votes.to_recount
     feed = server.feed(token, location=HOME)
     assert subjects_in(feed[:3]) == ["sports"] * 3 and not set(feed) & set(sports)
     server.state.maintain()
-    assert not server.state.feedback.unsettled
+    assert not server.state.votes.to_recount
     assert server.call("GetReader", token).reader.preferences["sports"] == 6

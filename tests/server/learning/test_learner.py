@@ -7,11 +7,11 @@ from unittest.mock import Mock
 import pytest
 from structlog.testing import capture_logs
 
-from dateline.model import activity
 from dateline.model.content import topics
 from dateline.model.papers import stpm
+from dateline.model.stats import counters, live
 from dateline.server.learning import checkpoint
-from dateline.server.store import facts, models
+from dateline.server.store import metadata, models
 from tests.server.in_process import DAY, InProcess, reads, scores_in, stories
 from tests.support import HOME, NOW
 
@@ -30,7 +30,7 @@ def test_topics_are_trained_when_the_catalog_grows_and_not_as_time_passes(server
     assert server.feed(strategy="STRATEGY_LDA")
     server.advance(NOW + 21 * DAY)
     assert server.state.models["content"] != second
-    assert server.state.catalog.view.shelf.vectors.proportions.shape[1] == 5
+    assert server.state.catalog.view.table.embeddings.proportions.shape[1] == 5
 
 
 def test_the_same_data_and_seed_give_the_same_feeds(start_in_process):
@@ -103,7 +103,8 @@ def test_catching_up_ends_though_events_keep_coming(server, monkeypatch):
     with capture_logs() as logged:
         server.advance(NOW)
     assert not logged and server.call("ListPlaces", reader_id="reader-0").places
-    assert activity.totals(server.learner.activity)[0] == 6  # It chased none of the later reads.
+    # It chased none of the later reads.
+    assert counters.totals(server.learner.state.stats.counts).reads == 6
 
 
 def test_a_learner_that_lost_its_turn_runs_no_job(server):
@@ -116,8 +117,10 @@ def test_every_worker_serves_new_models_once_the_clock_has_moved(server):
     with InProcess(server.data) as other:
         server.publish(stories(prefix="new-"))
         server.advance(NOW)
-        moved = server.state.facts[facts.MANUAL_TIME_POSITION]
-        server.backend.database.write(lambda sql: facts.put(sql, facts.LEARNED_THROUGH, moved))
+        moved = server.state.metadata[metadata.MANUAL_TIME_POSITION]
+        server.backend.database.write(
+            lambda sql: metadata.put(sql, metadata.LEARNED_THROUGH, moved)
+        )
         server.record(reads("ann", "sports", range(3)))
         here, there = (scores_in(s.call("Recommend", reader_id="ann")) for s in (server, other))
     assert here == there
@@ -126,7 +129,7 @@ def test_every_worker_serves_new_models_once_the_clock_has_moved(server):
 def test_a_checkpoint_forgets_an_erased_reader_even_across_a_restart(server, monkeypatch):
     def trails():
         stored = models.load(server.backend.database, server.state.models["activity"])
-        held = activity.from_arrays(stored).trails
+        held = live.from_arrays(stored).covisitation.trails
         return set(held["key"][held["articles"].any(axis=1)].tolist())
 
     server.record(reads("ann", "sports", range(3)) + reads("bob", "sports", range(3), NOW))

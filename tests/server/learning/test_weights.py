@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from dateline.model import activity, events
+from dateline.model.stats import counters, live
 from dateline.server.learning.weights import WeightsJob
+from tests.model.logs import entry, log_of
 from tests.server.in_process import HOUR, reads, stories, subjects_in
 from tests.support import NOW, SUBJECTS, event
 
@@ -33,7 +34,7 @@ def test_weights_follow_what_this_deployments_readers_do(server):
 
 
 def examples(learner):
-    return [example[0] for example in learner._weights._examples]
+    return [example.values for example in learner._weights.examples]
 
 
 @pytest.mark.parametrize("restarted", [False, True])
@@ -51,11 +52,11 @@ def test_what_happens_after_a_read_is_in_none_of_its_signals(start_in_process, r
                 server.record(reads(name, "cooking", range(5), NOW - 10, "SEEN"))
         if restarted:
             server.restart()
-        server.learner.maintain()
+        server.learner.state.maintain()
         return examples(server.learner)[:3]
 
     alone = first_examples(False)
-    assert len(alone) == 3 and np.array_equal(alone, first_examples(True))
+    assert len(alone) == 3 and all(map(np.array_equal, alone, first_examples(True)))
 
 
 def test_reads_that_shaped_the_content_model_are_no_examples(server):
@@ -74,11 +75,9 @@ def test_a_late_read_is_no_example(server):
 
 
 def test_the_sample_thins_out_as_traffic_grows(server):
-    entries = np.full((200_000, events.COLUMNS), np.nan)
-    entries[:, events.POSITION] = entries[:, events.READER] = np.arange(1, len(entries) + 1)
-    entries[:, [events.KIND, events.ARTICLE, events.TIME]] = events.READ, 1, NOW
-    job, counted, drawn = WeightsJob(server.backend.database, {}), activity.empty(), []
+    entries = log_of([entry(reader, 1) for reader in range(1, 200_001)])
+    job, counted, drawn = WeightsJob(server.backend.database, {}), live.empty(), []
     for batch in np.split(entries, 10):
-        drawn.append(len(job.sample(batch, counted)))
-        activity.record(counted, batch)
+        drawn.append(len(job.sample(batch, counters.totals(counted.counts))))
+        live.record(counted, batch)
     assert drawn == sorted(drawn, reverse=True) and 0 < drawn[-1] < drawn[0] / 10

@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.runtime import ports, tls
 from dateline.server.settings import Settings
 from dateline.server.store.sqlite import Sqlite
@@ -76,14 +76,14 @@ def test_a_bad_certificate_is_explained(tmp_path):
         ((cert, other), "its own key"),
         ((key, cert), "PEM certificate"),
     ]:
-        with pytest.raises(Refusal, match=saying):
+        with pytest.raises(ApiError, match=saying):
             tls.credentials(Settings(tls_cert=given[0], tls_key=given[1]))
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "192.0.2.7", "0"])
 def test_plain_text_beyond_loopback_needs_tls_or_a_stated_proxy(host):
     listen = f"{host}:50051"
-    with pytest.raises(Refusal, match="--behind-tls-proxy"):
+    with pytest.raises(ApiError, match="--behind-tls-proxy"):
         ports.check_plain_text(Settings(listen=listen))
     ports.check_plain_text(Settings(listen=listen, behind_tls_proxy=True))
     ports.check_plain_text(Settings(listen=listen, tls_cert="cert.pem", tls_key="key.pem"))
@@ -115,7 +115,7 @@ def test_a_database_from_a_newer_version_is_refused(tmp_path):
 def test_an_http_port_that_was_asked_for_is_not_swapped():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         settings = Settings(http_listen=f"127.0.0.1:{busy.getsockname()[1]}")
-        with pytest.raises(Refusal, match=r"already in use.*--http-listen"):
+        with pytest.raises(ApiError, match=r"already in use.*--http-listen"):
             ports.http_socket(settings)
 
 

@@ -5,7 +5,7 @@ from ipaddress import ip_network
 import pytest
 
 from dateline.server.actions.articles import retract
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.sources import manage, pages
 from dateline.server.sources.fetch import fetch_articles
 from dateline.server.sources.opml import read_opml
@@ -161,7 +161,7 @@ def test_the_number_of_sources_is_limited(backend, site, monkeypatch):
 
 def test_articles_can_be_fetched_without_a_store(site):
     assert [a.title for a in fetch_articles(site.serve("/feed", rss(item(1, "A"))))] == ["A"]
-    with pytest.raises(Refusal, match="404"):
+    with pytest.raises(ApiError, match="404"):
         fetch_articles(site.url + "/missing")
 
 
@@ -174,5 +174,5 @@ def test_opml_gives_categories_and_names_the_line_of_a_fault():
         (2, Source(url="https://a.example/rss", category="Sport", language="de")),
         (3, Source(url="https://b.example/rss", category="Local")),
     ]
-    with pytest.raises(Refusal, match=r"line 3.*&amp;"):
+    with pytest.raises(ApiError, match=r"line 3.*&amp;"):
         read_opml(opml.replace(b"b.example/rss", b"b.example/rss?a=1&b=2"))

@@ -1,5 +1,6 @@
 import random
 
+from dateline.model.ranking.attributes import SOURCE
 from dateline.server.learning import content
 from tests.server.in_process import DAY, stories
 from tests.support import HOME, NOW, event
@@ -11,11 +12,11 @@ def held(server):
     query = "SELECT DISTINCT version FROM model_parts WHERE name = 'content'"
     return {
         "articles": len(state.catalog.view.cards),
-        "names": sum(map(len, state.catalog.names.values())),
+        "names": len(state.catalog.value_ids.named(SOURCE)),
         "readers": len(readers),
         "ids and tokens": len(state.readers._by_id) + len(state.readers._by_token),
         "events": sum(reader.size for reader in readers),
-        "voters": len(state.feedback.voters),
+        "voters": len(state.votes.voters),
         "promotions": len(state.promotions),
         "cached models": len(list(server.data.glob("cache/content-*"))),
         "stored models": len(state.database.run(query)),
@@ -55,7 +56,7 @@ def test_long_histories_take_the_room_of_several_readers(start_in_process):
     assert held(server)["readers"] == 3
 
 
-def test_a_reader_who_never_leaves_memory_sheds_old_showings(start_in_process):
+def test_a_reader_who_never_leaves_memory_sheds_old_impressions(start_in_process):
     server = start_in_process()
     server.publish(stories(1))
     for day in range(30):

@@ -47,7 +47,7 @@ def test_a_restart_serves_the_same_feeds(start_in_process, monkeypatch, with_che
         monkeypatch.setattr(checkpoint, "ENTRIES_BETWEEN", 300)
     server, rng, known = start_in_process(recluster_after_signups=2), random.Random(3), []
     clusterings = set()
-    for day in range(0, 45, 5):  # Showings, articles and votes all grow too old.
+    for day in range(0, 45, 5):  # Impressions, articles and votes all grow too old.
         for reader_id in READERS[day // 5 * 12 : day // 5 * 2 + 12]:
             scores = {subject: rng.randrange(11) for subject in SUBJECTS}
             server.sign_up(id=reader_id, preferences=scores if rng.random() < 0.7 else {})

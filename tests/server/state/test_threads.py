@@ -99,7 +99,7 @@ def test_the_catalog_outgrows_its_arrays_under_a_call_that_holds_the_old_ones(st
         server.publish(batch)
         server.record([event(batch[-1]["id"], kind, reader_id="bob") for kind in ("READ", "LIKE")])
         server.state.refresh()
-    assert server.state.catalog.view.shelf is not plans[0].ask.view.shelf
+    assert server.state.catalog.view.table is not plans[0].query.view.table
     for plan in plans:
-        assert sorted(plan.ask.numbers(feed.calls.fill(plan).rows)) == list(range(1, 41))
+        assert sorted(plan.query.numbers(feed.calls.fill(plan).rows)) == list(range(1, 41))
     assert len(server.feed(reader_id="ann", page_size=1000)) == 440

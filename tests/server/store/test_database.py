@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import pytest
 
-from dateline.server.errors import Refusal
-from dateline.server.store import facts, log, schema
+from dateline.server.errors import ApiError
+from dateline.server.store import log, metadata, schema
 from dateline.server.store.database import StoreUnavailable, insert, run_among, take_numbers
 
 
 def put(name):
-    return lambda sql: facts.put(sql, name, b"\0value")
+    return lambda sql: metadata.put(sql, name, b"\0value")
 
 
 def in_one_commit(database, *works):
@@ -30,19 +30,19 @@ def in_one_commit(database, *works):
     return futures
 
 
-def test_a_write_is_seen_by_others_and_moves_their_pulse(connect):
+def test_a_write_is_seen_by_others_and_moves_their_last_commit(connect):
     mine, theirs = connect(), connect()
-    before = theirs.pulse()
-    assert theirs.pulse() == before
+    before = theirs.last_commit()
+    assert theirs.last_commit() == before
     assert mine.write(put("a")) == 1
-    assert theirs.pulse() != before
-    assert facts.load(theirs) == {"a": b"\0value"}
+    assert theirs.last_commit() != before
+    assert metadata.load(theirs) == {"a": b"\0value"}
 
 
 def test_a_failed_write_leaves_nothing(database):
     with pytest.raises(ZeroDivisionError):
         database.write(lambda sql: put("a")(sql) / 0)
-    assert (facts.load(database), log.head(database)) == ({}, 0)
+    assert (metadata.load(database), log.head(database)) == ({}, 0)
 
 
 def test_in_a_shared_commit_a_failed_write_is_undone_alone(database):
@@ -56,7 +56,7 @@ def test_in_a_shared_commit_a_failed_write_is_undone_alone(database):
     assert (first.result(), last.result()) == (1, 2)
     assert isinstance(buggy.exception(), ZeroDivisionError)
     assert "unique" in str(clashing.exception()).lower()
-    assert set(facts.load(database)) == {"first", "last"}
+    assert set(metadata.load(database)) == {"first", "last"}
 
 
 def test_when_the_database_fails_every_write_of_the_commit_is_told_to_retry(database):
@@ -66,7 +66,7 @@ def test_when_the_database_fails_every_write_of_the_commit_is_told_to_retry(data
 
     futures = in_one_commit(database, put("a"), lambda sql: 1 / 0, lose_the_transaction, put("b"))
     assert all(future.exception().retryable for future in futures)
-    assert facts.load(database) == {}
+    assert metadata.load(database) == {}
     assert database.write(put("later")) == 1
 
 
@@ -80,7 +80,7 @@ def test_a_write_that_swallows_an_error_is_acknowledged_only_if_it_is_stored(dat
     with suppress(Exception):
         database.write(careless)
         acknowledged = True
-    assert acknowledged == ("a" in facts.load(database))
+    assert acknowledged == ("a" in metadata.load(database))
 
 
 @pytest.mark.parametrize("statement", ["SELECT nothing_like_it FROM log", "SELEKT 1"])
@@ -88,7 +88,7 @@ def test_a_fault_in_the_sql_is_not_called_an_outage(database, statement):
     for attempt in (database.run, lambda text: database.write(lambda sql: sql.run(text))):
         with pytest.raises(Exception, match=r"nothing_like_it|SELEKT") as raised:
             attempt(statement)
-        assert not isinstance(raised.value, Refusal)
+        assert not isinstance(raised.value, ApiError)
 
 
 def test_a_follower_skips_nothing_while_several_processes_write(connect):
@@ -96,8 +96,8 @@ def test_a_follower_skips_nothing_while_several_processes_write(connect):
     with ThreadPoolExecutor(9) as pool:
         futures = [pool.submit(writers[n % 3].write, put(f"f{n}")) for n in range(300)]
         while not all(future.done() for future in futures):
-            seen += [row[0] for row in log.after(follower, seen[-1], 1000)]
-    seen += [row[0] for row in log.after(follower, seen[-1], 1000)]
+            seen += log.after(follower, seen[-1], 1000)["position"].tolist()
+    seen += log.after(follower, seen[-1], 1000)["position"].tolist()
     assert seen[1:] == sorted(future.result() for future in futures) == list(range(1, 301))
 
 
@@ -152,5 +152,5 @@ def test_an_upgrade_keeps_the_data_and_an_older_version_then_refuses_it(connect,
     with monkeypatch.context() as newer:
         newer.setitem(schema.MIGRATIONS, "9999_later", ["ALTER TABLE facts ADD note TEXT"])
         assert connect().run("SELECT name, note FROM facts") == [("old", None)]
-    with pytest.raises(Refusal, match="newer version of Dateline"):
+    with pytest.raises(ApiError, match="newer version of Dateline"):
         connect()

@@ -13,13 +13,13 @@ import pytest
 
 from dateline.model.content import text
 from dateline.server import store
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.store import (
     articles,
     export,
-    facts,
     history,
     log,
+    metadata,
     models,
     promotions,
     reader_models,
@@ -27,7 +27,7 @@ from dateline.server.store import (
     sources,
     tokens,
 )
-from dateline.server.store.log import EventRow, Note
+from dateline.server.store.log import Change, EventRow
 from dateline.server.store.reader_models import Fitted
 from dateline.server.store.sources import SourceRow
 from dateline.v1.article_pb2 import Article
@@ -70,15 +70,17 @@ def filled(database):
 
 
 def positions(rows):
-    return sorted(row[0] for row in rows)
+    return sorted(rows["position"].tolist())
 
 
 def test_articles(filled):
     assert articles.numbers_of(filled, ["c", "nul\0", "unknown"]) == {"c": 3}
     [listing] = articles.listings(filled, [1, 99])
-    assert listing[:10] == (1, 1, 0, 10.0, None, 52.5, 4.25, 10_000.0, "", "sea")
+    assert listing == articles.Listing(
+        1, version=1, retracted=0, publish_time=10, card=listing.card
+    )
     assert Article.FromString(listing.card).title == "Tides a"
-    assert articles.categories(filled, [1, 2]) == {1: "sea", 2: ""}
+    assert [card.category for card in articles.cards(filled, [1, 2]).values()] == ["sea", ""]
     assert articles.published_since(filled, 20) == articles.published_since(filled, 19.5) == [2, 3]
     assert articles.published_since(filled, -math.inf) == [1, 2, 3]
     assert articles.newest(filled, 2) == [2, 3]
@@ -88,7 +90,6 @@ def test_articles(filled):
         story("b", 0)[1].labels,
     )
     assert articles.bags(filled, [2], labelled=False)[0].labels == []
-    assert articles.primary_language("pt_BR") == "pt"
 
     assert filled.write(lambda sql: articles.put(sql, [story("b", 30), story("c", 21)], T)) == 1
     filled.write(lambda sql: articles.set_retracted(sql, [2], True))
@@ -100,14 +101,19 @@ def test_articles(filled):
 def test_log(filled):
     filled.write(lambda sql: log.append_events(sql, [happening("1", 1), happening("4", 1)] * 2))
     assert log.head(filled) == 11
-    assert log.after(filled, 3, 1) == [(4, READ, 1, 1, T, 52.3731, 4.8922, 15.0, None)]
+    [first] = log.after(filled, 3, 1)
+    assert first[["position", "kind", "reader", "article", "time"]].item() == (4, READ, 1, 1, T)
+    assert first[["latitude", "longitude", "accuracy"]].item() == (52.3731, 4.8922, 15.0)
+    assert math.isnan(first["dwell"])
     assert positions(log.after(filled, 6, 10)) == [7, 9]
     assert positions(log.events_of(filled, [1], T - 1)) == [4, 6, 9]
     assert positions(log.events_of(filled, [1, 2], -math.inf)) == [4, 5, 6, 7, 9]
     assert positions(log.votes_since(filled, T)) == [6]
     assert [log.has_more_than(filled, 1, count) for count in (3, 4)] == [True, False]
-    assert [row[0] for row in log.latest_reads(filled, 7, 2)] == [7, 6]
-    assert filled.write(lambda sql: log.note(sql, Note.READER, readers=[1, 1])) == range(12, 14)
+    assert log.latest_reads(filled, 7, 2)["position"].tolist() == [7, 6]
+    assert filled.write(lambda sql: log.record_change(sql, Change.READER, readers=[1, 1])) == range(
+        12, 14
+    )
     exported = [(row.event_id, *ids) for row, *ids in export.events(filled)]
     assert exported[2:] == [("3", "ann", "b"), ("1", "bo", "c"), ("4", "ann", "a")]
 
@@ -117,7 +123,8 @@ def test_fixes_are_erased_with_the_models_learned_from_them(filled):
     assert log.readers_with_fixes_before(filled, T, 10) == []
     assert log.readers_with_fixes_before(filled, T + 0.5, 10) == [1]
     filled.write(lambda sql: log.erase_fixes(sql, [1], T + 0.5))
-    assert [row[5] for row in log.after(filled, 3, 3)] == [None, None, -33.9]
+    latitudes = log.after(filled, 3, 3)["latitude"]
+    assert np.array_equal(latitudes, [np.nan, np.nan, -33.9], equal_nan=True)
     assert reader_models.arrays(filled, 1) is None
     filled.write(lambda sql: log.erase_fixes(sql, [1], math.inf))
     assert log.readers_with_fixes_before(filled, math.inf, 10) == []
@@ -140,13 +147,16 @@ def test_a_history_is_read_moved_and_erased(filled):
     assert history.articles_by(filled, ["a", "b"], 10) == {"a": 1}
     assert history.articles_by(filled, ["a", "b"], math.inf) == {"a": 1, "b": 2}
     assert history.vote_times(filled, 1, math.inf) == {}
-    votes = [row for row in log.votes_since(filled, 0) if row[2] == 1]
-    assert history.vote_times(filled, 1, 0) == {row[3]: row[4] for row in votes} != {}
+    votes = [row for row in log.votes_since(filled, 0) if row["reader"] == 1]
+    assert history.vote_times(filled, 1, 0) == {row["article"]: row["time"] for row in votes} != {}
     filled.write(lambda sql: log.append_events(sql, [happening("3", 2, LIKE, T + 1, 2)]))
     filled.write(lambda sql: (history.move(sql, 2, 1), history.erase(sql, 2)))
     assert positions(log.events_of(filled, [1], 0)) == [4, 5, 6, 7]
     filled.write(lambda sql: history.erase(sql, 1))
-    assert [row[1:3] for row in log.after(filled, 3, 10)] == [(Note.ERASED, 2), (Note.ERASED, 1)]
+    assert log.after(filled, 3, 10)[["kind", "reader"]].tolist() == [
+        (Change.ERASED, 2),
+        (Change.ERASED, 1),
+    ]
     assert filled.write(lambda sql: readers.ensure(sql, ["ann"], T)) == {"ann": 3}
 
 
@@ -163,11 +173,15 @@ def test_tokens(filled):
 
 
 def test_reader_models(filled):
-    filled.write(lambda sql: log.note(sql, Note.READER, readers=[2]))
-    fits = [Fitted(1, 7, b"outline", b"\0arrays"), Fitted(2, 7, b"", b"")]
+    filled.write(lambda sql: log.record_change(sql, Change.READER, readers=[2]))
+    fits = [Fitted(1, 7, b"summary", b"\0arrays"), Fitted(2, 7, b"", b"")]
     assert filled.write(lambda sql: reader_models.put(sql, fits)) == [2]
-    assert reader_models.outlines(filled, [1, 2]) == {1: (7, b"outline")}
+    assert reader_models.summaries(filled, [1, 2]) == {1: (7, b"summary")}
     assert reader_models.arrays(filled, 1) == b"\0arrays"
+    assert reader_models.in_other_layouts(filled) == []
+    filled.write(lambda sql: sql.run("UPDATE reader_models SET layout = 'other'"))
+    assert (reader_models.summaries(filled, [1]), reader_models.arrays(filled, 1)) == ({}, None)
+    assert reader_models.in_other_layouts(filled) == [1]
     filled.write(lambda sql: reader_models.set_clusters(sql, {2: 4}))
     assert reader_models.clusters(filled, [1, 2]) == {1: -1, 2: 4}
     assert reader_models.active_after(filled, 8) == {1}
@@ -177,31 +191,37 @@ def test_reader_models(filled):
 
 def test_a_model_of_many_parts_replaces_the_last(database, tmp_path, monkeypatch):
     monkeypatch.setattr(models, "_PART_BYTES", 500)
-    models.save(database, "lda", {"topics": np.zeros(3)}, 0, T)
+    spec = models.Spec("lda", models.layout("topics"))
+    models.save(database, spec, {"topics": np.zeros(3)}, 0, T)
     old = models.current(database)["lda"]
-    models.save(database, "lda", {"topics": np.arange(999)}, 5, T + 1)
+    models.save(database, spec, {"topics": np.arange(999)}, 5, T + 1)
     new = models.current(database)["lda"]
-    assert new[2:] == (5, T + 1)
+    assert (new.position, new.time) == (5, T + 1)
+    assert models.usable({"lda": new}, spec) == new
+    assert not models.usable({"lda": new}, spec._replace(layout=models.layout("words")))
     for arrays in (models.load(database, new), models.mapped(database, new, tmp_path / "cache")):
         assert arrays["topics"].tolist() == list(range(999))
-    with pytest.raises(Refusal, match="replaced"):
+    with pytest.raises(ApiError, match="replaced"):
         models.load(database, old)
     assert models.unpack(models.pack({"a": [1.5]})) == {"a": [1.5]}
 
 
 def test_facts(connect):
     mine, theirs = connect(), connect()
-    assert facts.signing_key(mine) == facts.signing_key(theirs)
-    assert mine.write(lambda sql: [facts.put(sql, "a", value) for value in (b"1", b"")]) == [1, 2]
-    assert facts.load(theirs)["a"] == b""
+    assert metadata.signing_key(mine) == metadata.signing_key(theirs)
+    assert mine.write(lambda sql: [metadata.put(sql, "a", value) for value in (b"1", b"")]) == [
+        1,
+        2,
+    ]
+    assert metadata.load(theirs)["a"] == b""
 
 
 def test_promotions(filled):
     early, late = (Promotion(end_time={"seconds": seconds}) for seconds in (100, 200))
     filled.write(lambda sql: [promotions.put(sql, *p) for p in [(1, early), (1, late), (2, early)]])
-    assert promotions.running(filled, 99) == [(2, early), (1, late)]
+    assert list(promotions.running(filled, 99).items()) == [(2, early), (1, late)]
     filled.write(lambda sql: promotions.remove(sql, 1))
-    assert promotions.running(filled, 100) == []
+    assert promotions.running(filled, 100) == {}
 
 
 def test_sources(database):

@@ -43,7 +43,7 @@ class Crowd:
             ]
             log.append_events(sql, reads[: rng.randint(1, 10)])
             model = struct.pack("<d", home) * rng.randint(2, 20), rng.randbytes(rng.randrange(6000))
-            sql.run("INSERT OR REPLACE INTO reader_models VALUES (?, 0, ?, ?)", (number, *model))
+            sql.run("INSERT OR REPLACE INTO reader_models VALUES (?, 0, ?, ?, 0)", (number, *model))
         for id in rng.sample(list(self.homes), 70):
             history.erase(sql, numbers[id])
             self.gone[id] = self.homes.pop(id)

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from dateline.server.errors import Refusal
-from dateline.server.store import facts, sqlite
+from dateline.server.errors import ApiError
+from dateline.server.store import metadata, sqlite
 from dateline.server.store.database import StoreUnavailable
 from dateline.server.store.folder import lock
 from dateline.server.store.sqlite import FILE_NAME, Sqlite
@@ -23,16 +23,16 @@ def test_a_write_that_fills_the_disk_commits_no_part_of_itself(database):
     database._writer.run(f"PRAGMA max_page_count = {pages + 5}")
 
     def careless(sql):
-        facts.put(sql, "before", b"")
+        metadata.put(sql, "before", b"")
         with suppress(StoreUnavailable):
-            facts.put(sql, "large", bytes(1 << 20))
-        facts.put(sql, "after", b"")
+            metadata.put(sql, "large", bytes(1 << 20))
+        metadata.put(sql, "after", b"")
 
     with pytest.raises(StoreUnavailable):
         database.write(careless)
-    assert facts.load(database) == {}
-    database.write(lambda sql: facts.put(sql, "small", b""))
-    assert facts.load(database) == {"small": b""}
+    assert metadata.load(database) == {}
+    database.write(lambda sql: metadata.put(sql, "small", b""))
+    assert metadata.load(database) == {"small": b""}
 
 
 def test_a_writer_that_is_stuck_is_not_waited_for_without_end(database):
@@ -54,7 +54,7 @@ def test_the_wal_stays_small(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite, "_WAL_BYTES", 1 << 20)
     with closing(Sqlite(tmp_path)) as database:
         for n in range(100):
-            database.write(lambda sql, n=n: facts.put(sql, str(n), bytes(100_000)))
+            database.write(lambda sql, n=n: metadata.put(sql, str(n), bytes(100_000)))
             assert (tmp_path / f"{FILE_NAME}-wal").stat().st_size < 1.3 * (1 << 20)
 
 
@@ -69,12 +69,12 @@ def test_the_database_is_its_owners_alone(database):
 
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     (tmp_path / FILE_NAME).write_text("minutes of the meeting\n" * 100)
-    with pytest.raises(Refusal, match=f"{FILE_NAME} cannot be opened"):
+    with pytest.raises(ApiError, match=f"{FILE_NAME} cannot be opened"):
         Sqlite(tmp_path)
     assert (tmp_path / FILE_NAME).read_text() == "minutes of the meeting\n" * 100
 
 
 def test_a_data_folder_that_is_a_file_is_named(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(Refusal, match=r"Cannot use .*file as the data folder"):
+    with pytest.raises(ApiError, match=r"Cannot use .*file as the data folder"):
         Sqlite(tmp_path / "file")

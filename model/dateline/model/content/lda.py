@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dateline.model.compiled import Array, long_kernel
+from dateline.model.compiled import Array, jitable, long_kernel
 
 # gensim's defaults for the same loop: a bound on rounds, and the mean change at which it stops.
 _ROUNDS = 50
@@ -104,7 +104,7 @@ def infer(
     return gammas
 
 
-@long_kernel
+@jitable
 def _dot(word: Array, weights: Array) -> np.float32:
     total = np.float32(1e-30)  # Never zero, since it is a divisor.
     for k in range(len(weights)):
@@ -112,7 +112,7 @@ def _dot(word: Array, weights: Array) -> np.float32:
     return total
 
 
-@long_kernel
+@jitable
 def _exp_digamma(gamma: Array, weights: Array) -> None:
     """Set `weights` to exp E[log theta], scaled so that the largest is 1."""
     largest = gamma.max()
@@ -124,7 +124,7 @@ def _exp_digamma(gamma: Array, weights: Array) -> None:
         weights[k] = math.exp(_digamma(gamma[k]) - top) if gamma[k] > negligible else 0
 
 
-@long_kernel
+@jitable
 def _digamma(x: float) -> float:
     """Four steps of the recurrence, then the asymptotic series: good to 1e-6."""
     steps = (2 * x + 1) / (x * (x + 1.0)) + (2 * x + 5) / ((x + 2.0) * (x + 3.0))

@@ -5,7 +5,7 @@ in which articles of one group agree. Ridge regression on single words then corr
 toward the others in its groups. Both are linear in the text, so an unread article has a place too.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,18 +16,28 @@ _WORD_RIDGE = 0.4
 _ROUNDS = 20
 
 
-def fit(
-    subjects: Array, words: Any, articles: Array, groups: Array, width: int
-) -> tuple[Array, Array]:
-    """Axes for `subjects` [D, S] and sparse `words` [D, V], from each read's article and group."""
+class Reads(NamedTuple):
+    articles: Array  # each read's document
+    groups: Array
+
+
+NO_READS = Reads(np.empty(0, np.int64), np.empty(0, np.int64))
+
+
+class Axes(NamedTuple):
+    subjects: Array  # [S, width]
+    words: Array  # [V, width]
+
+
+def fit(subjects: Array, words: Any, reads: Reads, width: int) -> Axes | None:
+    """Axes for `subjects` [D, S] and sparse `words` [D, V]; None if no group has two reads."""
     from scipy.sparse import csr_array  # Slow to import, and only training needs it.
 
-    kept = np.count_nonzero(subjects, axis=1)[articles] > 0
-    kept &= np.bincount(groups, kept)[groups] > 1
-    articles, groups = articles[kept], groups[kept]
+    kept = np.count_nonzero(subjects, axis=1)[reads.articles] > 0
+    kept &= np.bincount(reads.groups, kept)[reads.groups] > 1
+    articles, groups = reads.articles[kept], reads.groups[kept]
     if not len(articles):
-        shapes = (subjects.shape[1], width), (words.shape[1], width)
-        return np.zeros(shapes[0], np.float32), np.zeros(shapes[1], np.float32)
+        return None
     members = csr_array(
         (np.ones(len(groups)), (groups, articles)), (groups.max() + 1, len(subjects))
     )
@@ -52,7 +62,7 @@ def fit(
     values, turn = strongest(*np.linalg.eigh(both.T @ both), width)
     turn /= np.sqrt(values + values.max() / 20 + 1e-12)
     turn /= _typical(both @ turn)
-    return (axes @ turn).astype(np.float32), (by_word @ turn).astype(np.float32)
+    return Axes(subjects=axes @ turn, words=by_word @ turn)
 
 
 def softened(vectors: Array) -> Array:
@@ -91,15 +101,15 @@ def _discriminants(x: Array, members: Any, sizes: Array, width: int) -> Array:
 
 
 def _ridge(words: Any, target: Array, weights: Array) -> Array:
-    """Weighted ridge regression for every column at once, by conjugate gradients."""
-    solution = np.zeros((words.shape[1], target.shape[1]))
-    direction = residual = words.T @ (target * weights[:, None])
-    error = (residual**2).sum(axis=0)
-    for _ in range(_ROUNDS):
-        image = words.T @ (words @ direction * weights[:, None]) + _WORD_RIDGE * direction
-        step = error / ((direction * image).sum(axis=0) + 1e-30)
-        solution += step * direction
-        residual = residual - step * image
-        error, previous = (residual**2).sum(axis=0), error
-        direction = residual + error / (previous + 1e-30) * direction
-    return solution
+    """Weighted ridge regression for every column of `target`, solved as one linear system."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    right = words.T @ (target * weights[:, None])
+
+    def left(flat: Array) -> Array:
+        x = flat.reshape(right.shape)
+        return np.ravel(words.T @ (words @ x * weights[:, None]) + _WORD_RIDGE * x)
+
+    system = LinearOperator((right.size, right.size), left, dtype=np.float64)
+    solution, _ = cg(system, right.ravel(), maxiter=_ROUNDS)
+    return np.reshape(solution, right.shape)

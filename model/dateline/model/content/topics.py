@@ -11,7 +11,7 @@ import numpy as np
 from dateline.model.compiled import Array, long_kernel
 from dateline.model.content import lda as variational
 from dateline.model.content.text import Corpus
-from dateline.model.content.vocabulary import lookup
+from dateline.model.hashing import lookup
 
 LSI_DIMENSIONS = 128
 MAX_VOCABULARY = 30_000

@@ -5,10 +5,12 @@ Step and equation numbers are that paper's. A reader's scores are an array over 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from dateline.model.compiled import Array, kernel, long_kernel
+from dateline.model.compiled import Array, jitable, kernel, long_kernel
+from dateline.model.top_k import top_k
 
 # Step 0: readers are clustered once there are this many for each cluster, the paper's 3C.
 CLUSTERING_THRESHOLD = 3
@@ -48,19 +50,22 @@ def assign(scores: Array, centroids: Array) -> int:
     return int(distances(scores, centroids).argmin()) if len(centroids) else -1
 
 
-def recommend(categories: Array, feedback: Array, publish_times: Array, quotas: Array) -> Array:
-    """Step IV. The indices of the articles to show, category by category.
+def recommend(
+    categories: Array, feedback: Array, quotas: Array, listings: Array, rows: Array
+) -> Array:
+    """Step IV. The indices in `rows` of the articles to show, category by category.
 
     Each category fills its quota by the effective `feedback` [N] of the reader's cluster, with ties
     to the newest. With no feedback that is latest-first, which is how the paper serves before it
     has clusters. `categories` [N] index `quotas` [K]; an article whose category is -1 is left out.
     """
-    return _best_by_category(
-        np.asarray(categories, np.int64),
-        np.asarray(feedback, np.float64),
-        np.asarray(publish_times, np.float64),
-        np.minimum(np.asarray(quotas, np.int64), len(categories)),
-    )
+    order = np.argsort(categories.astype(np.int16), kind="stable")  # a radix sort, in 16 bits
+    bounds = np.searchsorted(categories[order], np.arange(len(quotas) + 1))
+    chosen = [np.empty(0, np.int64)]
+    for (start, stop), quota in zip(pairwise(bounds), quotas, strict=True):
+        own = order[start:stop]
+        chosen.append(own[top_k(feedback[own], quota, listings, rows[own])])
+    return np.concatenate(chosen)
 
 
 def shift(scores: Array, net_votes: Array) -> Array:
@@ -140,7 +145,7 @@ def _lloyd(scores: Array, centroids: Array) -> Array:
     return np.asarray(centroids[np.flatnonzero(sizes)])
 
 
-@long_kernel
+@jitable
 def _nearest(scores: Array, centroids: Array) -> tuple[int, float]:
     best, least = 0, np.inf
     for cluster in range(len(centroids)):
@@ -150,31 +155,6 @@ def _nearest(scores: Array, centroids: Array) -> tuple[int, float]:
         if squares < least:
             best, least = cluster, squares
     return best, least
-
-
-@kernel
-def _best_by_category(categories: Array, feedback: Array, times: Array, quotas: Array) -> Array:
-    ends = np.cumsum(quotas)
-    chosen = np.full(quotas.sum(), -1)
-    filled = ends - quotas
-    # Each category keeps its best so far in order. A catalog lists old articles first, so from the
-    # far end nearly every article loses its one comparison.
-    for article in range(len(categories) - 1, -1, -1):
-        category = categories[article]
-        if not 0 <= category < len(quotas):
-            continue
-        slot, end = filled[category], ends[category]
-        filled[category] = min(slot + 1, end)
-        while slot > end - quotas[category]:
-            rival = chosen[slot - 1]
-            if (feedback[article], times[article]) <= (feedback[rival], times[rival]):
-                break
-            if slot < end:
-                chosen[slot] = rival
-            slot -= 1
-        if slot < end:
-            chosen[slot] = article
-    return np.asarray(chosen[chosen >= 0])
 
 
 @kernel

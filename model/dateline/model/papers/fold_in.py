@@ -7,7 +7,7 @@ the same in any company, and the luck of the draw is less likely to decide betwe
 
 import numpy as np
 
-from dateline.model.compiled import Array, long_kernel
+from dateline.model.compiled import Array, jitable, long_kernel
 from dateline.model.papers.gibbs import uniform
 
 _LANES = 32
@@ -53,7 +53,7 @@ def fold_in(
     return result
 
 
-@long_kernel
+@jitable
 def _sample(tokens: Array, alpha: np.float32, sweeps: int, seed: np.uint64) -> Array:
     """float32[T, lanes]: m after the last sweep, given likelihoods [tokens, T, lanes].
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from dateline.model import geo
-from dateline.model.compiled import Array, kernel
+from dateline.model.compiled import Array, jitable, kernel
 
 # A Gaussian is one row: three unit vectors from the Earth's centre, then three variances in m².
 CENTRE, MAJOR_AXIS, MINOR_AXIS = 0, 3, 6
@@ -34,7 +34,7 @@ def points(fixes: Array) -> Array:
     return result
 
 
-@kernel
+@jitable
 def point(latitude: float, longitude: float, accuracy: float) -> tuple[float, float, float, float]:
     """A fix as a unit vector and a variance."""
     x, y, z = geo.position(latitude, longitude)
@@ -80,7 +80,7 @@ def ellipse(gaussian: Array) -> tuple[float, float, float, float, float]:
     return latitude, longitude, major, minor, bearing
 
 
-@kernel
+@jitable
 def _estimate_one(gaussians: Array, topic: int, points: Array, weights: Array) -> None:
     total = weights.sum()
     x = y = z = noise = 0.0
@@ -119,7 +119,7 @@ def _estimate_one(gaussians: Array, topic: int, points: Array, weights: Array) -
     row[NOISE] = noise
 
 
-@kernel
+@jitable
 def _compass(
     x: float, y: float, z: float
 ) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
@@ -129,7 +129,7 @@ def _compass(
     return (-sin, cos, 0.0), (-z * cos, -z * sin, math.hypot(x, y))
 
 
-@kernel
+@jitable
 def _offset(gaussians: Array, topic: int, x: float, y: float, z: float) -> tuple[float, float]:
     """Metres from a Gaussian's centre along its two axes (an azimuthal equidistant projection)."""
     up = _component(gaussians, topic, CENTRE, x, y, z)
@@ -144,7 +144,7 @@ def _offset(gaussians: Array, topic: int, x: float, y: float, z: float) -> tuple
     return scale * along, scale * across
 
 
-@kernel
+@jitable
 def _component(gaussians: Array, topic: int, axis: int, x: float, y: float, z: float) -> float:
     return float(
         gaussians[topic, axis] * x + gaussians[topic, axis + 1] * y + gaussians[topic, axis + 2] * z

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, long_kernel
+from dateline.model.compiled import Array, jitable, long_kernel
 from dateline.model.papers.gaussians import log_density
 
 BETA = 0.01
@@ -106,7 +106,7 @@ def sweep(chain: Chain, factors: Array, alpha: float, beta: float) -> None:
     random[0] = state
 
 
-@long_kernel
+@jitable
 def _weights(
     factor: np.float32, m: np.float32, total: np.float32, alpha: np.float32, smoothing: np.float32
 ) -> tuple[np.float32, np.float32]:
@@ -121,7 +121,7 @@ def _weights(
     return joining, staying
 
 
-@long_kernel
+@jitable
 def _move(
     n: Array, word: int, beta: np.float32, joining: Array, old: int, target: np.float32
 ) -> int:

@@ -7,16 +7,14 @@ fix is enough to keep a topic broad for good.
 import numpy as np
 
 from dateline.model import geo
-from dateline.model.compiled import Array, long_kernel
+from dateline.model.compiled import Array
 from dateline.model.papers.gaussians import POINT_VARIANCE
 
-# Two fixes are at one spot if they are within this many metres, plus the coarser one's sigma. That
+# Two fixes are at one spot if they are within this many metres, plus their sigmas. That
 # errs toward splitting a place, which is harmless; two that start as one are never told apart.
 REACH = 150.0
 # A spot holds two reads at least, and this share of them.
 _MIN_SHARE = 0.02
-# Only so many fixes are tried as centres, which keeps the work linear in the number of reads.
-_MAX_CENTRES = 256
 
 
 def first_topics(points: Array, lengths: Array, topics: int, seed: int) -> Array:
@@ -34,43 +32,22 @@ def first_topics(points: Array, lengths: Array, topics: int, seed: int) -> Array
     return np.asarray(firsts[spot_of_token] + within)
 
 
-@long_kernel
 def _spots(points: Array, limit: int) -> Array:
     """Each point's spot, densest first. Strays are numbered `limit - 1`."""
-    strays = limit - 1
-    spots = np.full(len(points), strays)
-    step = len(points) // _MAX_CENTRES + 1
-    centres = []
-    for spot in range(strays):
-        best, most = -1, 0.0
-        for centre in range(0, len(points), step):
-            if spots[centre] == strays:
-                reads = 0
-                for d in range(len(points)):
-                    reads += spots[d] == strays and _gap(points, centre, d) < 1
-                # A coarse fix is near everything, so it is a centre only where no good one is.
-                merit = reads / (REACH**2 + points[centre, POINT_VARIANCE])
-                if reads >= max(2, _MIN_SHARE * len(points)) and merit > most:
-                    best, most = centre, merit
-        if best < 0:
-            break
-        centres.append(best)
-        for d in range(len(points)):
-            if spots[d] == strays and _gap(points, best, d) < 1:
-                spots[d] = spot
+    from scipy.spatial import KDTree  # Slow to import, and only training needs it.
+
+    positions, variances = points[:, :POINT_VARIANCE] * geo.EARTH_RADIUS, points[:, POINT_VARIANCE]
+    radii = REACH / 2 + np.sqrt(variances)
+    neighbours = KDTree(positions).query_ball_point(positions, 2 * radii, return_length=True)
+    # A coarse fix is near everything, so it is a centre only where no good one is.
+    order = np.argsort(-neighbours / (REACH**2 + variances), kind="stable")
+    leaders = geo.group(positions[order], radii[order], REACH)
+    centres = np.flatnonzero(np.bincount(leaders) >= max(2, _MIN_SHARE * len(points)))[: limit - 1]
+    spots = np.full(len(points), limit - 1)
+    for spot, centre in enumerate(centres):
+        spots[order[leaders == centre]] = spot
     # The fringe of a spot belongs to it, and should not cost a topic for strays.
-    for d in range(len(points)):
-        for spot, centre in enumerate(centres):
-            if spots[d] == strays and _gap(points, centre, d) < 2**2:
-                spots[d] = spot
+    for spot, centre in enumerate(order[centres]):
+        apart = np.linalg.norm(positions - positions[centre], axis=1)
+        spots[(spots == limit - 1) & (apart < 2 * (radii + radii[centre]))] = spot
     return spots
-
-
-@long_kernel
-def _gap(points: Array, a: int, b: int) -> float:
-    """How far apart two points are, as a multiple of their reach, squared."""
-    chord = 0.0
-    for i in range(3):
-        chord += (points[a, i] - points[b, i]) ** 2
-    reach = REACH + np.sqrt(max(points[a, POINT_VARIANCE], points[b, POINT_VARIANCE]))
-    return float(chord * (geo.EARTH_RADIUS / reach) ** 2)

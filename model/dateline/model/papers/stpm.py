@@ -13,7 +13,7 @@ from dateline.model import geo
 from dateline.model.compiled import Array, kernel, long_kernel
 from dateline.model.content.text import Corpus
 from dateline.model.content.topics import cosine
-from dateline.model.content.vocabulary import lookup
+from dateline.model.hashing import lookup
 from dateline.model.papers import gaussians as gaussian
 from dateline.model.papers import gibbs, spots
 from dateline.model.papers.fold_in import fold_in
@@ -198,22 +198,13 @@ def ellipse(model: Stpm, topic: int) -> tuple[float, float, float, float, float]
 
 def _coinciding_topics(model: Stpm) -> list[list[int]]:
     """The topics that are neither broad nor empty, grouped by where they are."""
-    shapes = [ellipse(model, topic) for topic in range(len(model.shares))]
-    groups: list[list[int]] = []
-    for topic in sorted(range(len(shapes)), key=lambda topic: shapes[topic][2]):
-        latitude, longitude, spread = shapes[topic][:3]
-        noise = math.sqrt(model.gaussians[topic, gaussian.NOISE])
-        if spread > max(_MAX_PLACE_SPREAD, 3 * noise) or not model.theta[:, topic].any():
-            continue
-        for group in groups:
-            other = shapes[group[0]]
-            apart = geo.distance(latitude, longitude, other[0], other[1])
-            if apart < max(spread + other[2], spots.REACH):
-                group.append(topic)
-                break
-        else:
-            groups.append([topic])
-    return groups
+    spreads = np.sqrt(model.gaussians[:, gaussian.MAJOR_VARIANCE])
+    widest = np.maximum(_MAX_PLACE_SPREAD, 3 * np.sqrt(model.gaussians[:, gaussian.NOISE]))
+    topics = np.argsort(spreads, kind="stable")
+    topics = topics[((spreads <= widest) & model.theta.any(axis=0))[topics]]
+    centres = model.gaussians[topics, gaussian.CENTRE : gaussian.CENTRE + 3] * geo.EARTH_RADIUS
+    leaders = geo.group(centres, spreads[topics], spots.REACH)
+    return [topics[leaders == leader].tolist() for leader in np.unique(leaders)]
 
 
 def _proportions(counts: Array, smoothing: float) -> Array:

@@ -9,7 +9,7 @@ import structlog
 from dateline.model.content import text
 from dateline.server.actions import checks
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, invalid, not_found
+from dateline.server.errors import ApiError, invalid, not_found
 from dateline.server.store import articles as stored
 from dateline.server.store.database import Sql
 from dateline.v1.article_pb2 import Article
@@ -49,7 +49,7 @@ def publish(
     for index, article in enumerate(articles):
         try:
             valid[article.id] = _cleaned(article)
-        except Refusal as refusal:
+        except ApiError as refusal:
             rejections.append(checks.rejection(index, refusal))
     changed = 0
     for some in _commits(valid.values()):
@@ -79,7 +79,7 @@ def number_of(sql: Sql, field: str, article_id: str) -> int:
     raise unknown(field)
 
 
-def unknown(field: str) -> Refusal:
+def unknown(field: str) -> ApiError:
     message = f"{field} names no article. Check the id, or publish the article first."
     return not_found("ARTICLE_NOT_FOUND", message)
 

@@ -5,7 +5,7 @@ from collections.abc import Sized
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dateline.server.errors import Refusal, invalid
+from dateline.server.errors import ApiError, invalid
 from dateline.v1.common_pb2 import Area, Rejection
 
 MAX_ENTRIES = 1000
@@ -19,7 +19,7 @@ _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 _LONGEST_SECONDS = 315_576_000_000
 
 
-def rejection(index: int, refusal: Refusal, retryable: bool = False) -> Rejection:
+def rejection(index: int, refusal: ApiError, retryable: bool = False) -> Rejection:
     return Rejection(
         index=index,
         reason=refusal.reason,

@@ -9,8 +9,8 @@ from grpc import StatusCode
 from dateline.server.actions import tokens
 from dateline.server.actions.readers import filled_from
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, invalid
-from dateline.server.store import facts, history, log, readers
+from dateline.server.errors import ApiError, invalid
+from dateline.server.store import history, log, metadata, readers
 from dateline.server.store.database import Sql
 
 # Set in the transaction that erases, and emptied after the scrub: no failure or crash between
@@ -54,7 +54,7 @@ def merge(backend: Backend, account: int, anonymous_token: str) -> None:
             message = (
                 "anonymous_token is unknown or revoked. If this call is a retry, the merge is done."
             )
-            raise Refusal(StatusCode.PERMISSION_DENIED, "ANONYMOUS_TOKEN_INVALID", message)
+            raise ApiError(StatusCode.PERMISSION_DENIED, "ANONYMOUS_TOKEN_INVALID", message)
         if other == account:
             message = "anonymous_token is this account's own. Send the anonymous reader's."
             raise invalid("SAME_READER", message)
@@ -71,14 +71,14 @@ def merge(backend: Backend, account: int, anonymous_token: str) -> None:
 def finish(backend: Backend) -> None:
     """Scrub the files if an erasure is waiting for that. Erasures that wait together share one."""
     with _scrubbing:
-        due = facts.load(backend.database).get(SCRUB_DUE)
+        due = metadata.load(backend.database).get(SCRUB_DUE)
         if not due:
             return
         backend.database.scrub()
 
         def settle(sql: Sql) -> None:
-            if facts.load(sql)[SCRUB_DUE] == due:
-                facts.put(sql, SCRUB_DUE, b"")
+            if metadata.load(sql)[SCRUB_DUE] == due:
+                metadata.put(sql, SCRUB_DUE, b"")
 
         backend.database.write(settle)
 
@@ -90,4 +90,4 @@ def _erase(backend: Backend, sql: Sql, reader: readers.ReaderRow, at_least: floa
 
 
 def _owe_scrub(sql: Sql) -> None:
-    facts.put(sql, SCRUB_DUE, secrets.token_bytes(8))
+    metadata.put(sql, SCRUB_DUE, secrets.token_bytes(8))

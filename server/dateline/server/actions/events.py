@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grpc import StatusCode
 
+from dateline.model.events import VOTES, Kind
+from dateline.model.geo import NO_FIX, Fix
 from dateline.server import fixes
 from dateline.server.actions import checks, tokens
 from dateline.server.actions.articles import unknown
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, invalid
+from dateline.server.errors import ApiError, invalid
 from dateline.server.store import history, log, readers
 from dateline.server.store.database import Sql
 from dateline.v1.common_pb2 import Rejection
@@ -25,7 +27,8 @@ FEED_ID_BYTES = 128
 # A sender's clock within this of ours is taken as right: the rest is time spent on the way.
 CLOCK_TOLERANCE_SECONDS = 120
 
-_KINDS = frozenset(EventKind.values()) - {EventKind.EVENT_KIND_UNSPECIFIED}
+_API_KINDS = {int(kind): EventKind.Value(f"EVENT_KIND_{kind.name}") for kind in Kind}
+_KINDS = {api_kind: kind for kind, api_kind in _API_KINDS.items()}
 _NOWHERE = (None, None, None)
 
 
@@ -41,7 +44,7 @@ class _Valid(NamedTuple):
     reader_id: str
     article_id: str
     kind: int
-    fix: fixes.Fix | tuple[None, None, None]
+    fix: Fix | tuple[None, None, None]
     dwell: float | None
     id: str
     feed_id: str | None
@@ -62,7 +65,7 @@ def record(
     for index, event in enumerate(events):
         try:
             valid.append(_checked(index, event, caller, now, lag))
-        except Refusal as refusal:
+        except ApiError as refusal:
             rejections.append(checks.rejection(index, refusal))
     if not valid:
         return Recorded(rejections, 0, 0)
@@ -84,7 +87,7 @@ def record(
         voted: dict[int, dict[int, float]] = {}
         for when, _, reader_id, article_id, kind, fix, dwell, event_id, feed_id in kept:
             reader, article = numbers[reader_id], known[article_id]
-            if when >= now and kind >= EventKind.EVENT_KIND_LIKE:
+            if when >= now and kind in VOTES:
                 # The newest vote stands, so those that get their time from us must not tie.
                 if reader not in voted:
                     voted[reader] = history.vote_times(sql, reader, now)
@@ -114,7 +117,7 @@ def as_sent(row: log.EventRow, reader_id: str, article_id: str) -> Event:
         id=row.event_id,
         reader_id=reader_id,
         article_id=article_id,
-        kind=EventKind.ValueType(row.kind),
+        kind=_API_KINDS[row.kind],
         feed_id=row.feed_id or "",
     )
     event.event_time.FromMicroseconds(round(row.time * 1e6))
@@ -126,9 +129,9 @@ def as_sent(row: log.EventRow, reader_id: str, article_id: str) -> Event:
     return event
 
 
-def someone_else(field: str) -> Refusal:
+def someone_else(field: str) -> ApiError:
     message = f"{field} names another reader than the token's. Leave it empty."
-    return Refusal(StatusCode.PERMISSION_DENIED, "NOT_YOUR_READER", message)
+    return ApiError(StatusCode.PERMISSION_DENIED, "NOT_YOUR_READER", message)
 
 
 def _clock_lag(now: float, send_time: float | None, manual_clock: bool) -> float:
@@ -151,7 +154,7 @@ def _checked(index: int, event: Event, caller: "Reader | None", now: float, lag:
         reader_id = caller.id
     event_id = checks.identifier("id", event.id)
     article_id = checks.identifier("article_id", event.article_id, checks.ARTICLE_ID_BYTES)
-    if (kind := event.kind) not in _KINDS:
+    if (kind := _KINDS.get(event.kind)) is None:
         message = "kind is unset, or unknown to this server. Set one, such as EVENT_KIND_READ."
         raise invalid("INVALID_KIND", message)
     if feed_id := event.feed_id:
@@ -160,14 +163,14 @@ def _checked(index: int, event: Event, caller: "Reader | None", now: float, lag:
     when = now
     if has("event_time"):
         when = max(0.0, checks.moment("event_time", event.event_time) + lag)
-    fix = fixes.fix_of(event.location) if has("location") else fixes.NO_FIX
+    fix = fixes.fix_of(event.location) if has("location") else NO_FIX
     return _Valid(
         when,
         index,
         reader_id,
         article_id,
         kind,
-        _NOWHERE if fix is fixes.NO_FIX else fixes.coarsened(fix),
+        _NOWHERE if fix is NO_FIX else fixes.coarsened(fix),
         checks.span("dwell", event.dwell) if has("dwell") else None,
         event_id,
         feed_id or None,

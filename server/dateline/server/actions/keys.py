@@ -10,7 +10,7 @@ from dateline.server.actions.tokens import digest
 from dateline.server.backend import Backend
 from dateline.server.errors import failed_precondition, invalid
 from dateline.server.settings import Settings
-from dateline.server.store import facts
+from dateline.server.store import metadata
 from dateline.server.store.database import Sql
 
 ADMIN_KEY = "admin_key"
@@ -38,13 +38,13 @@ def ensure_admin_key(backend: Backend) -> str | None:
     file = key_file(backend.settings)
 
     def settle(sql: Sql) -> str | None:
-        known = facts.load(sql)
+        known = metadata.load(sql)
         if given:
             _adopt(sql, given, known)
         elif ADMIN_KEY not in known:
             return _generate(sql, file)
         filed = file.read_text().strip() if file.exists() else ""
-        if digest(filed) == facts.load(sql)[ADMIN_KEY]:
+        if digest(filed) == metadata.load(sql)[ADMIN_KEY]:
             return filed
         file.unlink(missing_ok=True)  # It would mislead whoever found it.
         return given or None
@@ -56,8 +56,8 @@ def rotate_admin_key(backend: Backend) -> str:
     """Replace the key with a generated one. Running servers follow from their next call on."""
 
     def replace(sql: Sql) -> str:
-        known = facts.load(sql)
-        facts.put(sql, _RETIRED, known.get(_RETIRED, b"") + known.get(ADMIN_KEY, b""))
+        known = metadata.load(sql)
+        metadata.put(sql, _RETIRED, known.get(_RETIRED, b"") + known.get(ADMIN_KEY, b""))
         return _generate(sql, key_file(backend.settings))
 
     return backend.database.write(replace)
@@ -65,7 +65,7 @@ def rotate_admin_key(backend: Backend) -> str:
 
 def is_admin_key(backend: Backend, text: str) -> bool:
     backend.state.refresh()
-    return text.isascii() and digest(text) == backend.state.facts.get(ADMIN_KEY)
+    return text.isascii() and digest(text) == backend.state.metadata.get(ADMIN_KEY)
 
 
 def _adopt(sql: Sql, key: str, known: dict[str, bytes]) -> None:
@@ -76,7 +76,7 @@ def _adopt(sql: Sql, key: str, known: dict[str, bytes]) -> None:
         )
         raise failed_precondition("ADMIN_KEY_RETIRED", message)
     if known.get(ADMIN_KEY) != digest(key):
-        facts.put(sql, ADMIN_KEY, digest(key))
+        metadata.put(sql, ADMIN_KEY, digest(key))
 
 
 def _generate(sql: Sql, file: Path) -> str:
@@ -89,5 +89,5 @@ def _generate(sql: Sql, file: Path) -> str:
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(file)
-    facts.put(sql, ADMIN_KEY, digest(key))
+    metadata.put(sql, ADMIN_KEY, digest(key))
     return key

@@ -20,7 +20,7 @@ def promote(backend: Backend, promotion: Promotion) -> Promotion:
 
     def start(sql: Sql) -> None:
         article = number_of(sql, "promotion.article_id", running.article_id)
-        if sum(other != article for other, _ in stored.running(sql, now)) >= MAX_RUNNING:
+        if sum(other != article for other in stored.running(sql, now)) >= MAX_RUNNING:
             message = f"{MAX_RUNNING:,} promotions are running. End one first."
             raise failed_precondition("TOO_MANY_PROMOTIONS", message)
         stored.put(sql, article, running)

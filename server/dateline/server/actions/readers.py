@@ -9,7 +9,7 @@ from grpc import StatusCode
 
 from dateline.server.actions import checks, tokens
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, invalid
+from dateline.server.errors import ApiError, invalid
 from dateline.server.store import log, readers
 from dateline.server.store import tokens as stored_tokens
 from dateline.server.store.database import Sql
@@ -39,7 +39,7 @@ def sign_up(
             return tokens.row_of(sql, earlier), tokens.add(sql, earlier)
         if readers.numbers_of(sql, [reader_id]):
             message = "reader.id is taken. Call UpdateReader or IssueToken for that reader."
-            raise Refusal(StatusCode.ALREADY_EXISTS, "READER_EXISTS", message)
+            raise ApiError(StatusCode.ALREADY_EXISTS, "READER_EXISTS", message)
         number = readers.ensure(sql, [reader_id], now)[reader_id]
         row = tokens.row_of(sql, number)._replace(profile=profile.SerializeToString())
         readers.save(sql, row)
@@ -60,7 +60,7 @@ def admit(backend: Backend, reader_id: str, issued: float) -> None:
     def create(sql: Sql) -> None:
         tokens.check_issue_time(backend, sql, reader_id, issued)
         number = readers.ensure(sql, [reader_id], now)[reader_id]
-        log.note(sql, log.Note.READER, readers=[number])
+        log.record_change(sql, log.Change.READER, readers=[number])
 
     backend.database.write(create)
 

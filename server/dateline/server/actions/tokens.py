@@ -8,7 +8,7 @@ import time
 from grpc import StatusCode
 
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, not_found
+from dateline.server.errors import ApiError, not_found
 from dateline.server.store import log, readers
 from dateline.server.store import tokens as stored
 from dateline.server.store.database import Sql
@@ -21,12 +21,12 @@ def digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode()).digest()
 
 
-def worthless() -> Refusal:
+def worthless() -> ApiError:
     message = "The token in `authorization` is unknown or revoked. Sign in or sign up again."
-    return Refusal(StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", message)
+    return ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", message)
 
 
-def no_reader(field: str = "reader_id") -> Refusal:
+def no_reader(field: str = "reader_id") -> ApiError:
     message = f"{field} names no reader. Check the id, or call CreateReader first."
     return not_found("READER_NOT_FOUND", message)
 
@@ -43,7 +43,7 @@ def add(sql: Sql, reader: int) -> str:
     token = "dlr_" + secrets.token_urlsafe(32)
     stored.add(sql, digest(token), reader, time.time())
     stored.keep_newest(sql, reader, MAX_TOKENS)
-    log.note(sql, log.Note.READER, readers=[reader])
+    log.record_change(sql, log.Change.READER, readers=[reader])
     return token
 
 

@@ -1,1 +1,1 @@
-"""The RPCs. `gate` stands before every servicer, and holds each call to its line in `rules`."""
+"""The RPCs. Before any servicer, `interceptor` holds each call to its line in `rules`."""

@@ -12,13 +12,13 @@ from dateline.server.api.call import Call
 from dateline.server.api.oidc import Oidc
 from dateline.server.api.rules import Rule, Who
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
-from dateline.server.limits import Lane, Rate, network_of
+from dateline.server.errors import ApiError
+from dateline.server.limits import ConcurrencyLimit, Rate, network_of
 from dateline.server.state import Reader
 
 
 class Access:
-    def __init__(self, backend: Backend, writers: Lane, stop: threading.Event) -> None:
+    def __init__(self, backend: Backend, writers: ConcurrencyLimit, stop: threading.Event) -> None:
         settings = backend.settings
         self._backend = backend
         self._state = backend.state
@@ -29,7 +29,7 @@ class Access:
         self._signups = Rate(settings.signups_per_hour, 3600, "sign-ups an hour from one address")
 
     def admit(self, rule: Rule, context: grpc.ServicerContext) -> Call:
-        """Let a caller in, or raise a Refusal."""
+        """Let a caller in, or raise a ApiError."""
         for name, value in context.invocation_metadata():
             if name == "authorization":
                 scheme, _, token = str(value).partition(" ")
@@ -42,7 +42,7 @@ class Access:
             raise _no_token()
         digest = tokens.digest(token := token.strip())
         # Comparing digests tells nothing of the key, however long it takes.
-        if digest == self._state.facts.get(ADMIN_KEY):
+        if digest == self._state.metadata.get(ADMIN_KEY):
             return Call(True, self._nobody, 0, context)
         if self._oidc and "." in token:
             reader, verified = self._oidc.reader_of(token, digest)
@@ -87,17 +87,17 @@ class Access:
         if not settings.anonymous_signups:
             message = "Anonymous sign-ups are off. Sign in through the publisher."
             code = StatusCode.PERMISSION_DENIED if call.reader.id else StatusCode.UNAUTHENTICATED
-            raise Refusal(code, "SIGNUPS_OFF", message)
-        metadata = call.context.invocation_metadata()
-        forwarded = [str(value) for name, value in metadata if name == "x-forwarded-for"]
+            raise ApiError(code, "SIGNUPS_OFF", message)
+        headers = call.context.invocation_metadata()
+        forwarded = [str(value) for name, value in headers if name == "x-forwarded-for"]
         self._signups.spend(network_of(call.context.peer(), forwarded, settings.proxy_hops))
 
 
-def admin_only(what: str) -> Refusal:
+def admin_only(what: str) -> ApiError:
     message = f"{what} takes the admin key, which belongs on your own servers and never in an app."
-    return Refusal(StatusCode.PERMISSION_DENIED, "ADMIN_ONLY", message)
+    return ApiError(StatusCode.PERMISSION_DENIED, "ADMIN_ONLY", message)
 
 
-def _no_token() -> Refusal:
+def _no_token() -> ApiError:
     message = "Send the metadata `authorization: Bearer TOKEN`. CreateReader hands out a token."
-    return Refusal(StatusCode.UNAUTHENTICATED, "TOKEN_MISSING", message)
+    return ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_MISSING", message)

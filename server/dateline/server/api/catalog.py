@@ -65,7 +65,7 @@ class CatalogService:
         self, request: pb.ListPromotionsRequest, call: Call
     ) -> pb.ListPromotionsResponse:
         running = stored_promotions.running(self._backend.database, self._backend.now())
-        return pb.ListPromotionsResponse(promotions=[promotion for _, promotion in running])
+        return pb.ListPromotionsResponse(promotions=running.values())
 
 
 def _is_current(article: Article, now: float) -> bool:

@@ -7,7 +7,7 @@ import jwt
 import structlog
 
 from dateline.server.errors import unavailable
-from dateline.server.limits import Lane
+from dateline.server.limits import ConcurrencyLimit
 
 FETCH_SECONDS = 5
 WAIT_SECONDS = 3
@@ -23,7 +23,7 @@ class IssuerKeys:
     def __init__(self, url: str, waiting_calls: int, stop: threading.Event) -> None:
         self._client = jwt.PyJWKClient(url, cache_jwk_set=False, timeout=FETCH_SECONDS)
         self.keys: dict[str, jwt.PyJWK] = {}
-        self._lane = Lane(waiting_calls, "the OIDC issuer's keys")
+        self._limit = ConcurrencyLimit(waiting_calls, "the OIDC issuer's keys")
         self._wanted = threading.Event()
         self._fetched = threading.Condition()
         self._last_began = -1.0
@@ -35,7 +35,7 @@ class IssuerKeys:
         if key := self.keys.get(key_id):
             return key
         asked = monotonic()
-        with self._lane, self._fetched:
+        with self._limit, self._fetched:
             self._wanted.set()
             answered = self._fetched.wait_for(
                 lambda: key_id in self.keys or self._last_began >= asked, WAIT_SECONDS

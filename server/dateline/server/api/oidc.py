@@ -10,7 +10,7 @@ from grpc import StatusCode
 from dateline.server.actions import checks, tokens
 from dateline.server.api.jwks import IssuerKeys
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.state import Reader
 
 LEEWAY_SECONDS = 30
@@ -83,7 +83,7 @@ class Oidc:
             expires = float(claims["exp"]) + LEEWAY_SECONDS
         except jwt.ExpiredSignatureError:
             message = "The token in `authorization` has expired. Get a new one from its issuer."
-            raise Refusal(StatusCode.UNAUTHENTICATED, "TOKEN_EXPIRED", message) from None
+            raise ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_EXPIRED", message) from None
         except jwt.InvalidAudienceError:
             raise _refused("has an `aud` other than oidc_audience") from None
         except jwt.InvalidIssuerError:
@@ -94,11 +94,11 @@ class Oidc:
         try:
             reader_id = checks.identifier("sub", claims["sub"])
             reader_id.encode()  # JSON can hold half a surrogate pair.
-        except (Refusal, UnicodeError):
+        except (ApiError, UnicodeError):
             raise _refused(f"needs a `sub` of 1 to {checks.NAME_BYTES} bytes of text") from None
         return Verified(reader_id, signed_in, issued, expires, key_id)
 
 
-def _refused(fault: str) -> Refusal:
+def _refused(fault: str) -> ApiError:
     message = f"The OIDC token in `authorization` {fault}. Sign in again, or check the settings."
-    return Refusal(StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", message)
+    return ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_INVALID", message)

@@ -8,7 +8,7 @@ from dateline.server.actions import checks, erasure, events, readers, tokens
 from dateline.server.api.access import Access, admin_only
 from dateline.server.api.call import Call
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.store import history
 from dateline.v1 import reader_service_pb2 as pb
 
@@ -25,7 +25,7 @@ class ReaderService:
                 raise admin_only("Choosing reader.id")
             if request.reader.id:
                 message = "Choosing reader.id takes the admin key. Leave it empty."
-                raise Refusal(StatusCode.UNAUTHENTICATED, "TOKEN_MISSING", message)
+                raise ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_MISSING", message)
             self._access.count_signup(call)
         reader, token = readers.sign_up(
             self._backend, request.reader, request.request_id, by_admin=call.admin

@@ -1,4 +1,4 @@
-"""The gRPC server: every service behind the gate, with health and reflection beside them."""
+"""The gRPC server: every service behind the interceptor, with health and reflection beside them."""
 
 import threading
 
@@ -11,7 +11,7 @@ from dateline.server.actions import erasure
 from dateline.server.api.admin import AdminService
 from dateline.server.api.catalog import CatalogService
 from dateline.server.api.feed import FeedService
-from dateline.server.api.gate import Gate
+from dateline.server.api.interceptor import Interceptor
 from dateline.server.api.metrics import METRICS
 from dateline.server.api.readers import ReaderService
 from dateline.server.api.sources import SourceService
@@ -39,7 +39,7 @@ SERVICES = {
 
 _SECOND, _MINUTE = 1000, 60_000
 _OPTIONS = {
-    # Above the gate's own limit, so that a request a little too large gets the gate's answer.
+    # Above the interceptor's own limit, so that a request a little too large gets its answer.
     "grpc.max_receive_message_length": 48 << 20,
     "grpc.max_concurrent_streams": 256,
     "grpc.enable_channelz": 0,
@@ -64,7 +64,7 @@ class Api:
         settings = backend.settings
         self._backend = backend
         self._stop = threading.Event()
-        self._gate = Gate(backend, self._stop)
+        self._interceptor = Interceptor(backend, self._stop)
         threads = CallThreads()
         METRICS.depths["calls"] = threads.busy
         # Without this, a second server would bind a busy port in silence and take half the calls.
@@ -76,7 +76,7 @@ class Api:
             AdminService(backend),
             CatalogService(backend),
             FeedService(backend),
-            ReaderService(backend, self._gate.access),
+            ReaderService(backend, self._interceptor.access),
             SourceService(backend),
         ):
             self._add(servicer)
@@ -99,7 +99,7 @@ class Api:
     def _add(self, servicer: object) -> None:
         service = SERVICES[type(servicer).__name__]
         handlers = {
-            method.name: self._gate.handler(method, getattr(servicer, method.name))
+            method.name: self._interceptor.handler(method, getattr(servicer, method.name))
             for method in service.methods
         }
         self.server.add_registered_method_handlers(service.full_name, handlers)
@@ -110,13 +110,13 @@ class Api:
 
     def _sweep(self) -> None:
         while not self._stop.wait(_SWEEP_SECONDS):
-            self._gate.cancel_stalled()
-            self._gate.access.sweep()
+            self._interceptor.cancel_stalled()
+            self._interceptor.access.sweep()
 
     def _scrub(self) -> None:
         """Finish an erasure whose scrub failed, even if nobody retries the call."""
         while not self._stop.wait(_SCRUB_SECONDS):
-            if self._backend.state.facts.get(erasure.SCRUB_DUE):
+            if self._backend.state.metadata.get(erasure.SCRUB_DUE):
                 try:
                     erasure.finish(self._backend)
                 except Exception as error:

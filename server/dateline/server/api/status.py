@@ -7,7 +7,7 @@ import structlog
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 
 DOMAIN = "dateline"
 REASON_KEY = "dateline-reason"
@@ -15,16 +15,16 @@ REASON_KEY = "dateline-reason"
 _MESSAGE_CHARACTERS = 400
 
 
-def refusal_for(method: str, error: Exception) -> Refusal:
+def api_error_for(method: str, error: Exception) -> ApiError:
     """An error that nobody foresaw is logged, and the caller learns nothing of it."""
-    if isinstance(error, Refusal):
+    if isinstance(error, ApiError):
         return error
     structlog.get_logger().error("call failed", method=method, exc_info=error)
     message = "The server failed, and has logged where. Tell its operator."
-    return Refusal(grpc.StatusCode.INTERNAL, "INTERNAL", message)
+    return ApiError(grpc.StatusCode.INTERNAL, "INTERNAL", message)
 
 
-def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
+def abort(context: grpc.ServicerContext, refusal: ApiError) -> NoReturn:
     message = refusal.message[:_MESSAGE_CHARACTERS]
     status = status_pb2.Status(code=refusal.code.value[0], message=message)
     status.details.add().Pack(error_details_pb2.ErrorInfo(reason=refusal.reason, domain=DOMAIN))

@@ -159,17 +159,17 @@ def read_study(paths: dict[str, list[Path]], options: Options, screen: "Screen")
     from dateline.server.evaluation.probes import read_probes
     from dateline.server.evaluation.study import gather
     from dateline.server.sources.files import read_articles, read_events
-    from dateline.server.sources.importing import Tally
+    from dateline.server.sources.importing import ImportCounts
     from dateline.server.sources.rows import Notice, Problem
 
     def rows(part: str, read: Callable[[IO[bytes], Options], Iterator[Any]]) -> Iterator[Any]:
         for path in paths[part]:
-            with screen.reading(str(path), tally := Tally()) as file:
+            with screen.reading(str(path), counts := ImportCounts()) as file:
                 for found in read(file, options):
                     if isinstance(found, Problem | Notice):
                         screen(found)
                     else:
-                        tally.stored += 1
+                        counts.stored += 1
                         yield found
 
     def report(remark: Problem | Notice) -> None:

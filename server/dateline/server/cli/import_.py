@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import click
 
 from dateline.server.cli.options import settings_options
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.settings import Settings
 from dateline.server.sources.times import DateOrder
 from dateline.server.sources.values import KINDS, Options
@@ -68,23 +68,23 @@ def command(
     from dateline.server.backend import Backend
     from dateline.server.cli.import_screen import PROBLEMS_SHOWN, Screen, summary
     from dateline.server.sources import files
-    from dateline.server.sources.importing import Tally, import_articles, import_events
+    from dateline.server.sources.importing import ImportCounts, import_articles, import_events
 
-    options, tally, screen = Options(**choices), Tally(), Screen(problems)
+    options, counts, screen = Options(**choices), ImportCounts(), Screen(problems)
     with closing(Backend(settings)) as backend, _libraries_frozen():
         try:
             for path in paths:
-                with screen.reading(path, tally) as file:
+                with screen.reading(path, counts) as file:
                     if what == "articles":
-                        import_articles(backend, files.read_articles(file, options), tally, screen)
+                        import_articles(backend, files.read_articles(file, options), counts, screen)
                     else:
-                        import_events(backend, files.read_events(file, options), tally, screen)
-        except Refusal as refusal:
+                        import_events(backend, files.read_events(file, options), counts, screen)
+        except ApiError as refusal:
             raise click.ClickException(
-                f"{refusal.message} The import stopped after {tally.stored:,} {what}; "
+                f"{refusal.message} The import stopped after {counts.stored:,} {what}; "
                 "running it again will add the rest."
             ) from None
-    click.echo(summary(what, tally, settings))
+    click.echo(summary(what, counts, settings))
     if screen.problems:
         hidden = screen.problems > PROBLEMS_SHOWN and not problems
         raise click.ClickException(

@@ -12,7 +12,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from dateline.server.settings import Settings
-from dateline.server.sources.importing import Tally
+from dateline.server.sources.importing import ImportCounts
 from dateline.server.sources.rows import Notice, Problem
 
 PROBLEMS_SHOWN = 20
@@ -42,7 +42,7 @@ class Screen:
             self._listing.write(f"{self._name}: {remark}\n")
 
     @contextmanager
-    def reading(self, path: str, tally: Tally) -> Iterator[IO[bytes]]:
+    def reading(self, path: str, counts: ImportCounts) -> Iterator[IO[bytes]]:
         """Open a file, and show how far it has been read."""
         self._name = "standard input" if path == "-" else click.format_filename(path)
         self._said.clear()
@@ -52,17 +52,17 @@ class Screen:
                 with Progress(console=self._console, transient=True) as bar:
                     yield bar.wrap_file(cast(BinaryIO, file), size, description=escape(self._name))
             else:
-                with self._counting(tally):
+                with self._counting(counts):
                     yield file
 
     @contextmanager
-    def _counting(self, tally: Tally) -> Iterator[None]:
+    def _counting(self, counts: ImportCounts) -> Iterator[None]:
         """Progress for a log, or for a pipe: a line now and then."""
         done = threading.Event()
 
         def count() -> None:
             while not done.wait(_SECONDS_BETWEEN_COUNTS):
-                self._say(f"{self._name}: {tally.stored:,} imported so far")
+                self._say(f"{self._name}: {counts.stored:,} imported so far")
 
         threading.Thread(target=count, daemon=True).start()
         try:
@@ -74,25 +74,25 @@ class Screen:
         self._console.print(text, soft_wrap=True)
 
 
-def summary(what: str, tally: Tally, settings: Settings) -> str:
+def summary(what: str, counts: ImportCounts, settings: Settings) -> str:
     verb = "new or changed" if what == "articles" else "new"
     lines = [
-        f"Imported {tally.stored:,} {what}: {tally.changed:,} {verb}, "
-        f"{tally.stored - tally.changed:,} already known."
+        f"Imported {counts.stored:,} {what}: {counts.changed:,} {verb}, "
+        f"{counts.stored - counts.changed:,} already known."
     ]
-    if tally.too_old and what == "articles":
+    if counts.too_old and what == "articles":
         lines.append(
-            f"Too old for feeds: {tally.too_old:,} (max_age_days is "
+            f"Too old for feeds: {counts.too_old:,} (max_age_days is "
             f"{settings.max_age_days:g}). They are kept, and train the topics."
         )
-    elif tally.too_old:
+    elif counts.too_old:
         lines.append(
-            f"Fixes already too old to keep: {tally.too_old:,} (fix_days is "
+            f"Fixes already too old to keep: {counts.too_old:,} (fix_days is "
             f"{settings.fix_days:g}). Their events count without a location."
         )
-    if tally.unusable_fixes:
+    if counts.unusable_fixes:
         lines.append(
-            f"Fixes that were blank, out of range or stale: {tally.unusable_fixes:,}. "
+            f"Fixes that were blank, out of range or stale: {counts.unusable_fixes:,}. "
             "Their events count without a location."
         )
     return "\n".join(lines)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 
 COMMANDS = {
     "serve": "serve",
@@ -44,7 +44,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Refusal as refusal:
+        except ApiError as refusal:
             raise click.ClickException(refusal.message) from None
 
 

@@ -16,7 +16,7 @@ from flask.typing import ResponseReturnValue
 from dateline.server.actions import keys
 from dateline.server.backend import Backend
 from dateline.server.console import links
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.limits import Rate, network_of
 
 log = structlog.get_logger()
@@ -96,7 +96,7 @@ class Door:
         if time.time() > expiry:
             return False
         self._backend.state.refresh()  # pages rely on this too
-        return digest == self._backend.state.facts.get(keys.ADMIN_KEY)
+        return digest == self._backend.state.metadata.get(keys.ADMIN_KEY)
 
     def _admit(self, page: str) -> ResponseReturnValue:
         now = time.time()
@@ -105,7 +105,7 @@ class Door:
                 self._passes.pop(name, None)
         session.clear()
         session["pass"] = name = secrets.token_urlsafe()
-        self._passes[name] = self._backend.state.facts[keys.ADMIN_KEY], now + SIGNED_IN_SECONDS
+        self._passes[name] = self._backend.state.metadata[keys.ADMIN_KEY], now + SIGNED_IN_SECONDS
         log.info("console_signed_in")
         return redirect(page if _OWN_PAGE.fullmatch(page) else "/", 303)
 
@@ -116,7 +116,7 @@ class Door:
         try:
             # Links count apart, or another site could use up the form's attempts with bad ones.
             self._attempts.spend((request.endpoint, network))
-        except Refusal as refusal:
+        except ApiError as refusal:
             return _form(page, refusal.message, 429)
         return None
 

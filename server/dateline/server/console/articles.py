@@ -6,8 +6,10 @@ import structlog
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from dateline.model.ranking.eligibility import Verdict, timeliness
 from dateline.server.actions import articles, promotions
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
+from dateline.server.state.listings import ValueIds, encode
 from dateline.server.store import articles as stored
 from dateline.server.store import promotions as stored_promotions
 from dateline.server.store import reports
@@ -22,12 +24,18 @@ _ARTICLES_A_PAGE = 25
 _SEARCHED_A_PAGE = 50_000
 _MOST_WORDS, _LONGEST_WORD = 12, 200
 _HOURS = (1, 6, 24, 72, 168)
+_STATUS = {
+    Verdict.RETRACTED: "Retracted",
+    Verdict.NOT_YET_PUBLISHED: "Scheduled",
+    Verdict.EXPIRED: "Expired",
+    Verdict.TOO_OLD: "Too old",
+}
 
 
 class Entry(NamedTuple):
     number: int
     article: Article
-    standing: str  # why it is in no feed; "" if it is live
+    status: str  # why it is in no feed; "" if it is live
     promotion: Promotion | None
 
 
@@ -35,7 +43,7 @@ class Entry(NamedTuple):
 def index() -> str:
     database, now = backend().database, backend().now()
     query, only = request.args.get("q", "").strip(), request.args.get("only", "")
-    running = dict(stored_promotions.running(database, now))
+    running = stored_promotions.running(database, now)
     total = last_number(database, "articles")
     if only == "promoted":
         numbers, older = list(running), None
@@ -48,7 +56,7 @@ def index() -> str:
         "articles.html",
         entries=[
             Entry(
-                n, Article.FromString(listings[n].card), _standing(listings[n], now), running.get(n)
+                n, Article.FromString(listings[n].card), _status(listings[n], now), running.get(n)
             )
             for n in numbers
         ],
@@ -100,14 +108,9 @@ def _search(query: str, retracted: bool, total: int) -> tuple[list[int], int | N
     return found, span.start if span.start > 1 else None
 
 
-def _standing(listing: stored.Listing, now: float) -> str:
-    if listing.retracted:
-        return "Retracted"
-    if listing.publish_time > now:
-        return "Scheduled"
-    if listing.expire_time is not None and listing.expire_time <= now:
-        return "Expired"
-    return "Too old" if listing.publish_time < now - backend().state.max_age else ""
+def _status(listing: stored.Listing, now: float) -> str:
+    [record], _ = encode([listing], ValueIds(), 0)
+    return _STATUS.get(timeliness(record, now, backend().state.max_age), "")
 
 
 def _promote(promotion: Promotion) -> None:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from dateline.model import events
 from dateline.model.compiled import Array
+from dateline.model.events import Kind
+from dateline.model.geo import Fix
 from dateline.model.papers import stpm
 from dateline.server.console import plots
 from dateline.server.console.frames import Frame, outline
-from dateline.server.fixes import Fix
 from dateline.server.state.places import PlaceModel
-from dateline.server.state.reader import Past
+from dateline.server.state.reader import FullHistory
 
 MOST_READS = 1000
 SIGMAS = 2
@@ -45,20 +45,18 @@ class Atlas(NamedTuple):
     reads: int  # on the map
 
 
-def draw(past: Past, model: PlaceModel | None) -> Atlas | None:
+def draw(history: FullHistory, model: PlaceModel | None) -> Atlas | None:
     """None for a reader who has no read with a fix."""
-    entries = past.entries
-    reads = entries[
-        (entries[:, events.KIND] == events.READ) & ~np.isnan(entries[:, events.LATITUDE])
-    ]
-    reads = reads[np.argsort(reads[:, events.TIME])[-MOST_READS:]]
+    entries = history.entries
+    reads = entries[(entries["kind"] == Kind.READ) & ~np.isnan(entries["latitude"])]
+    reads = reads[np.argsort(reads["time"])[-MOST_READS:]]
     if not len(reads):
         return None
-    fitted = zip(past.outline.articles.tolist(), past.outline.theta, strict=True)
+    fitted = zip(history.stpm.articles.tolist(), history.stpm.theta, strict=True)
     leading = {article: int(theta.argmax()) for article, theta in fitted}
     drawing = plots.Drawing(
-        reads[:, [events.LATITUDE, events.LONGITUDE]],
-        [leading.get(int(article)) for article in reads[:, events.ARTICLE]],
+        np.column_stack([reads["latitude"], reads["longitude"]]),
+        [leading.get(article) for article in reads["article"].tolist()],
         _ellipses(model.stpm) if model else {},
     )
     places = []
@@ -66,7 +64,7 @@ def draw(past: Past, model: PlaceModel | None) -> Atlas | None:
         for place in stpm.places(model.stpm, model.fixes)[:_MOST_PLACES]:
             width = max(10 * place.spread, 100.0)
             near = _map(Frame(place.latitude, place.longitude, width, width), drawing, 170)
-            centre = place.latitude, place.longitude, 1.5 * place.spread
+            centre = Fix(place.latitude, place.longitude, 1.5 * place.spread)
             places.append(Place(place, near, topics_at(model, centre)))
     return Atlas(_map(Frame.around(drawing.reads, 2, 600), drawing, 480), places, len(reads))
 

@@ -7,10 +7,10 @@ from flask import current_app, request
 from prometheus_client.registry import Collector
 
 from dateline.model.compiled import Array
+from dateline.model.geo import NO_FIX
 from dateline.server.backend import Backend
 from dateline.server.console.surveys import Survey
-from dateline.server.feed.ask import Ask
-from dateline.server.fixes import NO_FIX
+from dateline.server.feed.query import FeedQuery
 
 LARGEST_NUMBER = 2**53
 
@@ -31,10 +31,10 @@ def backend() -> Backend:
     return console().backend
 
 
-def anyone() -> Ask:
+def anyone() -> FeedQuery:
     """The catalog as a reader with no past sees it."""
     state = backend().state
-    return Ask(state, state.readers.stranger(""), NO_FIX)
+    return FeedQuery(state, state.readers.stranger(""), NO_FIX)
 
 
 def number_asked(name: str, default: int) -> int:

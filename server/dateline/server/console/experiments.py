@@ -18,7 +18,7 @@ class Arm(NamedTuple):
     readers: int
     feeds: int
     reads: int
-    showings: int
+    impressions: int
     rate: Interval  # reads per feed
     lead: Interval | None  # over the first arm
 
@@ -34,10 +34,10 @@ def show() -> str:
         ]
         leads = [None, *experiments.differences(ratios)]
         for n, counts in enumerate(report.found):
-            feeds, reads, showings = counts.sum(axis=0).tolist()
+            feeds, reads, impressions = counts.sum(axis=0).tolist()
             rate = ratios[n].interval()
             name, colour = settings.experiment[n], plots.colour(n)
-            arms.append(Arm(name, colour, len(counts), feeds, reads, showings, rate, leads[n]))
+            arms.append(Arm(name, colour, len(counts), feeds, reads, impressions, rate, leads[n]))
     return render_template(
         "experiments.html",
         settings=settings,

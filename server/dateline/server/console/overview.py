@@ -10,25 +10,25 @@ import numpy as np
 from flask import Blueprint, render_template
 from prometheus_client import Metric
 
-from dateline.model import blend, events
-from dateline.model.activity import DAY
-from dateline.model.signals import SIGNALS
+from dateline.model.decay import DAY
+from dateline.model.events import Kind
+from dateline.model.ranking.score import ARRIVING, IN_VISIT
+from dateline.model.ranking.signals import SIGNALS
 from dateline.server.console import plots
 from dateline.server.console.context import anyone, backend, console
 from dateline.server.console.surveys import TRAFFIC_DAYS
 from dateline.server.sources.markup import without_password
-from dateline.server.state import content, feedback
-from dateline.server.state.follower import ACTIVITY, WEIGHTS
+from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
 from dateline.server.store import reader_models, reports, sources
 from dateline.server.store.database import last_number
 
 pages = Blueprint("overview", __name__)
 
 _MODELS = {
-    content.NAME: "Topics and tastes",
-    feedback.NAME: "Clusters of readers",
+    CONTENT: "Topics and tastes",
+    CLUSTERS: "Clusters of readers",
     WEIGHTS: "The blend’s weights",
-    ACTIVITY: "Checkpoint of activity",
+    CHECKPOINT: "Checkpoint of activity",
 }
 
 
@@ -48,14 +48,15 @@ def show() -> str:
     today = int(state.now() // DAY)
     days = range(today - TRAFFIC_DAYS + 1, today + 1)
     counts = traffic.found or Counter()
-    showings, reads = (np.array([counts[d, k] for d in days]) for k in (events.SEEN, events.READ))
+    impressions, reads = (np.array([counts[d, k] for d in days]) for k in (Kind.SEEN, Kind.READ))
     dates = [date(1970, 1, 1) + timedelta(day) for day in days]
 
     listed = sources.listed(database)
     listed.sort(key=lambda source: (not source.HasField("last_poll"), source.last_poll.ok))
     weights = defaultdict(list)
-    for signal, now, shipped in zip(SIGNALS, state.weights.T, blend.SHIPPED.T, strict=True):
-        weights[signal.cause or "other"].append((signal.name, *now.tolist(), float(shipped[0])))
+    for signal, both in zip(SIGNALS, state.weights.T.tolist(), strict=True):
+        group = signal.reason.name if signal.reason else "other"
+        weights[group].append((signal, both[ARRIVING], both[IN_VISIT]))
     return render_template(
         "overview.html",
         real_time=time.time(),  # sources are polled by it, even under the manual clock
@@ -66,14 +67,16 @@ def show() -> str:
         fitted=reports.fitted_readers(database),
         traffic=traffic,
         days=TRAFFIC_DAYS,
-        showings=showings,
+        impressions=impressions,
         reads=reads,
-        chart=plots.traffic(dates, showings, reads) if showings.any() or reads.any() else None,
+        chart=plots.traffic(dates, impressions, reads)
+        if impressions.any() or reads.any()
+        else None,
         methods=methods(console().metrics.collect()),
         categories=Counter(state.categories()).most_common(),
         sources=[(without_password(source.url), source) for source in listed],
-        models=[(title, state.models.get(name)) for name, title in _MODELS.items()],
-        learned=state.models.get(WEIGHTS),
+        models=[(title, state.model(spec)) for spec, title in _MODELS.items()],
+        learned=state.model(WEIGHTS),
         weights=dict(sorted(weights.items(), key=lambda group: group[0] == "other")),
         heaviest=float(np.abs(state.weights).max()),
     )

@@ -120,10 +120,10 @@ def ground(axes: Axes, frame: Frame, drawing: Drawing, points_wide: float) -> No
 
 
 @_plot
-def traffic(axes: Axes, days: Sequence[date], showings: Array, reads: Array) -> None:
+def traffic(axes: Axes, days: Sequence[date], impressions: Array, reads: Array) -> None:
     _size(axes, 620, 220, left=50, bottom=32)
     places = np.arange(len(days))
-    axes.bar(places, showings, 0.78, color=_PALE)
+    axes.bar(places, impressions, 0.78, color=_PALE)
     axes.bar(places, reads, 0.5, color=colour(0))
     weekly = range(len(days) - 4, -1, -7)
     axes.set_xticks(weekly, [f"{days[n].day} {days[n]:%b}" for n in weekly])

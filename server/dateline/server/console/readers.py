@@ -14,13 +14,14 @@ import structlog
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dateline.model import events
+from dateline.model.events import Kind
+from dateline.model.geo import NO_FIX
 from dateline.server import feed
 from dateline.server.console import atlas
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
 from dateline.server.console.frames import Frame
 from dateline.server.feed import strategies
-from dateline.server.fixes import NO_FIX, fix_of
+from dateline.server.fixes import fix_of
 from dateline.server.state import Reader, places
 from dateline.server.store import reports
 from dateline.v1 import feed_service_pb2 as pb
@@ -61,8 +62,8 @@ def find() -> ResponseReturnValue:
 @pages.get(_READER)
 def show(number: int) -> str:
     state, reader = backend().state, _opened(number, "console_reader_opened")
-    past, model = reader.past(state.now()), places.load(state.database, number)
-    maps = atlas.draw(past, model)
+    history, model = reader.history(state.now()), places.load(state.database, number)
+    maps = atlas.draw(history, model)
     frames = [maps.whole.frame, *(place.map.frame for place in maps.places)] if maps else []
     own, experiment = strategies.chosen(state.settings, pb.STRATEGY_UNSPECIFIED, reader.id)
     other = "blend_without_location" if own.name == "blend" else "blend"
@@ -70,9 +71,9 @@ def show(number: int) -> str:
     return render_template(
         "reader.html",
         reader=reader,
-        reads=np.count_nonzero(past.entries[:, events.KIND] == events.READ),
-        cluster=state.feedback.cluster_of(past, state.catalog),
-        scores=past.scores,
+        reads=np.count_nonzero(history.entries["kind"] == Kind.READ),
+        cluster=state.votes.cluster_of(history, state.catalog),
+        scores=history.scores,
         own=own.name,
         experiment=experiment,
         atlas=maps,

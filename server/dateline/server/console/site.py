@@ -13,7 +13,7 @@ from dateline.server.console import articles, experiments, formats, overview, re
 from dateline.server.console.access import Door
 from dateline.server.console.context import Console
 from dateline.server.console.surveys import Survey, Traffic, arms
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 
 
 def build(backend: Backend, metrics: Collector, started: float) -> Flask:
@@ -26,12 +26,12 @@ def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     Door(site, backend, started)
     for part in (overview, readers, topics, articles, experiments):
         site.register_blueprint(part.pages)
-    site.register_error_handler(Refusal, _refused)
+    site.register_error_handler(ApiError, _refused)
     site.register_error_handler(HTTPException, _failed)
     return site
 
 
-def _refused(refusal: Refusal) -> ResponseReturnValue:
+def _refused(refusal: ApiError) -> ResponseReturnValue:
     status = 503 if refusal.retryable else 404 if refusal.code == StatusCode.NOT_FOUND else 400
     return render_template("problem.html", title="Not done", problem=refusal.message), status
 

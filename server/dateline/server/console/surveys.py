@@ -9,8 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from dateline.model.activity import DAY
 from dateline.model.compiled import Array
+from dateline.model.decay import DAY
 from dateline.server.backend import Backend
 from dateline.server.feed import strategies
 from dateline.server.store import log, reports
@@ -73,7 +73,7 @@ class Survey(Generic[Found]):
 
 
 class Traffic:
-    """Showings and reads by day. Each count goes on from where the last one ended."""
+    """Impressions and reads by day. Each count goes on from where the last one ended."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend

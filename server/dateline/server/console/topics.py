@@ -10,7 +10,7 @@ from dateline.model.compiled import Array
 from dateline.model.content import topics
 from dateline.model.papers import clusters
 from dateline.server.console.context import anyone, backend, number_asked
-from dateline.server.feed.ask import Ask
+from dateline.server.feed.query import FeedQuery
 from dateline.server.learning.clusters import FEWEST_CLUSTERS
 from dateline.server.learning.content import FEWEST_ARTICLES
 from dateline.server.store import articles
@@ -41,11 +41,11 @@ class Cluster(NamedTuple):
 
 @pages.get("/topics")
 def of_catalog() -> str:
-    ask, page = anyone(), number_asked("page", 1)
-    model, rows = ask.catalog.spaces.topics, ask.rows_in_scope()
-    times = ask.view.articles.listings["publish_time"][rows]
+    query, page = anyone(), number_asked("page", 1)
+    model, rows = query.catalog.embedder.topics, query.rows_in_scope()
+    times = query.view.articles.listings["publish_time"][rows]
     rows = rows[np.argsort(times, kind="stable")[-_NEWEST_ARTICLES:]]
-    proportions = ask.view.shelf.vectors.proportions[rows].astype(np.float32)
+    proportions = query.view.table.embeddings.proportions[rows].astype(np.float32)
     # An article with no known word has the prior, which is even.
     known = np.ptp(proportions, axis=1) > 0
     rows, proportions = rows[known], proportions[known]
@@ -56,7 +56,7 @@ def of_catalog() -> str:
     return render_template(
         "topics.html",
         topics=[
-            Topic(z + 1, float(shares[z]), *_described(ask, ids, rows, proportions[:, z]))
+            Topic(z + 1, float(shares[z]), *_described(query, ids, rows, proportions[:, z]))
             for z, ids in zip(shown, words, strict=True)
         ],
         used=len(used),
@@ -70,11 +70,11 @@ def of_catalog() -> str:
 
 @pages.get("/clusters")
 def of_readers() -> str:
-    state, ask = backend().state, anyone()
-    feedback, live = state.feedback, ask.numbers(ask.rows_in_scope())
+    state, query = backend().state, anyone()
+    feedback, live = state.votes, query.numbers(query.rows_in_scope())
     found = []
     for cluster, centre in enumerate(feedback.centroids.tolist()):
-        votes, liked = feedback.votes(cluster), feedback.favourites(cluster)[::-1]
+        votes, liked = feedback.of(cluster), feedback.favourites(cluster)
         liked = liked[np.isin(liked, live)][:_FAVOURITES]
         found.append(
             Cluster(
@@ -93,14 +93,14 @@ def of_readers() -> str:
 
 
 def _described(
-    ask: Ask, ids: Array, rows: Array, shares: Array
+    query: FeedQuery, ids: Array, rows: Array, shares: Array
 ) -> tuple[list[str], list[tuple[Article, float]]]:
     """A topic's words and leading articles, given its word ids and its share of each row."""
     best = np.argsort(-shares, kind="stable")[:_SPELLING_ARTICLES]
-    numbers = ask.numbers(rows[best]).tolist()
+    numbers = query.numbers(rows[best]).tolist()
     spelling = {
         int(bag.ids[i]): bag.labels[i]
-        for bag in reversed(articles.bags(ask.state.database, numbers))
+        for bag in reversed(articles.bags(query.state.database, numbers))
         for i in np.flatnonzero(np.isin(bag.ids, ids))
     }
     words = [spelling[id] for id in ids.tolist() if id in spelling][:_WORDS]
@@ -109,5 +109,5 @@ def _described(
 
 
 def _cards(numbers: Sequence[int]) -> list[Article]:
-    found = {each.number: each.card for each in articles.listings(backend().database, numbers)}
-    return [Article.FromString(found[number]) for number in numbers]
+    found = articles.cards(backend().database, numbers)
+    return [found[number] for number in numbers]

@@ -64,7 +64,7 @@ def tally(simulation: Simulation) -> str:
     stored = simulation.stored
     votes = stored[EventKind.EVENT_KIND_LIKE] + stored[EventKind.EVENT_KIND_DISLIKE]
     counts = Counter(
-        showings=stored[EventKind.EVENT_KIND_SEEN],
+        impressions=stored[EventKind.EVENT_KIND_SEEN],
         reads=stored[EventKind.EVENT_KIND_READ],
         votes=votes,
     )

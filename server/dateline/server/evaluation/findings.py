@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from tabulate import tabulate
 
+from dateline.model.geo import NO_FIX
 from dateline.server.evaluation.scores import Estimate, Scores
 from dateline.server.evaluation.study import Study
 from dateline.server.feed.strategies import STRATEGIES
-from dateline.server.fixes import NO_FIX, fix_of
+from dateline.server.fixes import fix_of
 
 # The blend in a second replay, from which every fix was stripped.
 NEVER_LOCATED = "blend_never_located"

@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator
 from typing import IO, Any, NamedTuple
 
 from dateline.server.actions import checks
-from dateline.server.errors import Refusal
-from dateline.server.feed.ask import MOST_LISTED
+from dateline.server.errors import ApiError
+from dateline.server.feed.query import MOST_LISTED
 from dateline.server.sources.fields import Builder
 from dateline.server.sources.lines import json_lines
 from dateline.server.sources.rows import Notice, Problem, Unreadable, quoted
@@ -46,7 +46,7 @@ def _read(
         where, value = line
         try:
             yield _probe(_record(value), builder, article_ids)
-        except (Unreadable, Refusal) as error:
+        except (Unreadable, ApiError) as error:
             yield Problem(where, str(error))
     yield from builder.notices()
 

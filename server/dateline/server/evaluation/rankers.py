@@ -1,11 +1,9 @@
 """What a replay compares: the strategies, and the blend with some of its signals taken out."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 
-from dateline.model.compiled import Array
-from dateline.model.signals import SIGNALS
+from dateline.model.ranking.signals import SIGNALS
 from dateline.server import feed
 from dateline.server.state import Reader, State
 from dateline.v1 import feed_service_pb2 as pb
@@ -34,29 +32,24 @@ def blend_without(signals: list[int]) -> Ranker:
         learned = state.weights
         fewer = learned.copy()
         fewer[:, signals] = 0
-        _weigh(state, fewer)
+        state.weights = fewer
         try:
             return blend(state, reader, request)
         finally:
-            _weigh(state, learned)
+            state.weights = learned
 
     return rank
 
 
 def signal_groups(singly: bool) -> dict[str, list[int]]:
-    """The signals that share a cause, and each that shares none. With `singly`, all others too."""
-    by_cause = defaultdict(list)
+    """The signals that share a reason, and each that shares none. With `singly`, all others too."""
+    by_reason = defaultdict(list)
     for index, signal in enumerate(SIGNALS):
-        by_cause[signal.cause or signal.name].append(index)
+        by_reason[signal.reason.name if signal.reason else signal.name].append(index)
     groups = {}
-    for cause, members in by_cause.items():
+    for reason, members in by_reason.items():
         if len(members) > 1:
-            groups[f"{cause} ({len(members)} signals)"] = members
+            groups[f"{reason} ({len(members)} signals)"] = members
         if singly or len(members) == 1:
             groups |= {SIGNALS[index].name: [index] for index in members}
     return groups
-
-
-def _weigh(state: State, weights: Array) -> None:
-    state.weights = weights
-    state.catalog.view.tick[0] = math.nan  # The standings that pick candidates follow the weights.

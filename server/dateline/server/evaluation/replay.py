@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dateline.model.activity import DAY
 from dateline.model.content import text
+from dateline.model.decay import DAY
 from dateline.server.actions.articles import publish
 from dateline.server.actions.events import record
 from dateline.server.evaluation.probes import Probe
@@ -101,8 +101,8 @@ def replay(
                 )
                 for name, rank in rankers.items():
                     pages[name].append(rank(state, reader, request))
-                ask = plan_feed(state, reader, request).ask
-                offered[ask.numbers(ask.rows_in_scope())] = True
+                query = plan_feed(state, reader, request).query
+                offered[query.numbers(query.rows_in_scope())] = True
             progress(done / len(timeline))
         numbers = stored.numbers_of(backend.database, study.article_ids())
         ids = sorted(id for id, number in numbers.items() if offered[number])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from dateline.model.activity import DAY
+from dateline.model.decay import DAY
 from dateline.model.papers.clusters import VISIT_GAP
 from dateline.server.errors import invalid
 from dateline.server.evaluation.probes import Probe
@@ -48,8 +48,8 @@ def _later_reads(study: Study, max_age: float) -> Iterator[tuple[float, bytes, i
         if (pair := (event.reader_id, event.article_id)) in done or not event.reader_id:
             continue
         # The feed was asked for before it was shown. Later, the article would count as skipped.
-        showing = shown.pop(pair, None)
-        start = showing if showing and time - showing[0] < VISIT_GAP else (time, data)
+        impression = shown.pop(pair, None)
+        start = impression if impression and time - impression[0] < VISIT_GAP else (time, data)
         if event.kind == EventKind.EVENT_KIND_SEEN:
             shown[pair] = start
             continue

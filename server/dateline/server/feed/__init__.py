@@ -1,4 +1,4 @@
-"""From a request to a page: ask -> candidates -> signals -> score -> choose -> reply."""
+"""From a request to a page: a query, a strategy that ranks for it, and the reply."""
 
 from dateline.server.feed.calls import recommend, similar, trending
 from dateline.server.feed.verdicts import explain_article

@@ -1,133 +1,94 @@
-"""The default strategy: every signal, under the learned weights."""
+"""The default strategy: the ranking pipeline, under the learned weights."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import blend, candidates, geo, measure, ranking, reasons, variety
+from dateline.model import geo
 from dateline.model.compiled import Array
-from dateline.model.interests import Interests, interests
-from dateline.model.signals import Opinions
-from dateline.server.feed.ask import NO_NUMBERS, Ask, Page, best_first
-from dateline.server.state.feedback import EVERYONE, NO_CLUSTER
-from dateline.server.store.articles import DEFAULT_RADIUS_METERS
+from dateline.model.ranking import pipeline, retrieve
+from dateline.model.ranking.attributes import CATEGORY, value_id
+from dateline.model.ranking.pipeline import Ranking
+from dateline.model.ranking.query import CATEGORY_SCORE, PINNED, PROMOTION, Feedback, Query
+from dateline.server.feed.page import Page
+from dateline.server.feed.query import FeedQuery
+from dateline.server.fixes import radius_of
+from dateline.server.state.votes import EVERYONE
 
-_NO_SCORES = np.empty((0, 2), np.float32)
-_NO_PROMOTIONS = np.empty((0, 2))
-
-
-def rank(ask: Ask, size: int) -> Page:
-    if ask.given is not None:
-        return _by_score_alone(ask, size)
-    state, view = ask.state, ask.view
-    rows, scores, codes, words, tried = ranking.page(
-        view.articles,
-        view.scan,
-        ask.scope,
-        state.activity,
-        ask.past.history,
-        _opinions(ask),
-        ask.moment,
-        state.weights,
-        ask.served,
-        size,
-    )
-    if len(rows) == size:
-        return Page(rows, scores, codes, len(tried) > size, NO_NUMBERS, words)
-    more = len(tried) >= candidates.count(size)
-    return Page(rows, scores, codes, more, ask.numbers(tried), words)
+_NO_FEEDBACK = Feedback()
 
 
-class Judge(NamedTuple):
-    """The blend's stages one at a time, for explaining, learning, and other lists than the feed."""
-
-    ask: Ask
-    wanted: Interests
-    opinions: Opinions
-    in_visit: float
-    weights: Array
-
-    def candidates(self, size: int) -> Array:
-        ask = self.ask
-        return candidates.pick(
-            ask.view.articles,
-            ask.view.scan,
-            ask.scope,
-            ask.state.activity,
-            ask.past.history,
-            self.wanted,
-            self.opinions,
-            ask.moment,
-            self.weights,
-            self.in_visit,
-            size,
-        )
-
-    def signals(self, rows: Array) -> Array:
-        ask = self.ask
-        return measure.signals(
-            ask.view.articles,
-            rows,
-            ask.state.activity,
-            ask.past.history,
-            self.wanted,
-            self.opinions,
-            ask.moment,
-        )
-
-    def worded(self, page: Page) -> Page:
-        terms = self.ask.view.articles.terms
-        return page._replace(words=reasons.words(terms, page.rows, page.codes, self.wanted))
+def rank(query: FeedQuery, size: int) -> Page:
+    asked = pipeline_query(query, size)
+    if query.given is not None:
+        asked = asked._replace(retrieve=0, given=query.rows_in_scope(), diversify=False)
+    return page_of(query, asked)
 
 
-def judge(ask: Ask) -> Judge:
-    in_visit = blend.in_visit(ask.past.history.reads, ask.moment.now)
-    wanted = interests(ask.view.articles, ask.past.history, ask.moment)
-    return Judge(ask, wanted, _opinions(ask), in_visit, blend.mixed(ask.state.weights, in_visit))
-
-
-def _by_score_alone(ask: Ask, size: int) -> Page:
-    by, rows = judge(ask), ask.rows_in_scope()
-    measured = by.signals(rows)
-    scores = blend.scores(measured, by.weights)
-    best = best_first(ask, rows, scores, size)
-    none = np.zeros(len(best), bool)
-    codes = reasons.causes(measured, by.weights, best, none, by.wanted.knows_place)
-    return by.worded(Page(rows[best], scores[best], codes, len(rows) > size))
-
-
-def _opinions(ask: Ask) -> Opinions:
-    state, feedback = ask.state, ask.state.feedback
-    cluster = feedback.cluster_of(ask.past, ask.catalog) if feedback.has_votes else NO_CLUSTER
-    return Opinions(
-        feedback.votes(EVERYONE),
-        feedback.votes(cluster),
-        feedback.favourites(cluster),
-        _scores(ask) if ask.past.scores else _NO_SCORES,
-        _promoted(ask) if state.promotions and ask.given is None else _NO_PROMOTIONS,
-        state.settings.crowd_size,
+def pipeline_query(query: FeedQuery, size: int) -> Query:
+    """What the pipeline is asked for a page of the ordinary feed."""
+    return Query(
+        scope=query.scope,
+        fix=query.fix,
+        history=query.history.recent,
+        feedback=_feedback(query),
+        weights=query.state.weights,
+        crowd_size=query.state.settings.crowd_size,
+        size=size,
+        retrieve=retrieve.count_for(size),
+        served=query.served,
     )
 
 
-def _scores(ask: Ask) -> Array:
-    names = ask.catalog.names["category"]
-    known = [(names[name], score / 10) for name, score in ask.past.scores.items() if name in names]
-    return np.array(known, np.float32).reshape(-1, 2)
+def run(query: FeedQuery, asked: Query) -> Ranking:
+    return pipeline.rank(query.view.articles, query.view.scan, query.state.stats, asked)
 
 
-def _promoted(ask: Ask) -> Array:
-    """The promotions that hold here and now: each one's article and what it adds to the score."""
-    now, latitude, longitude, _ = ask.moment
-    found = []
-    for number, promotion in ask.state.promotions:
+def page_of(query: FeedQuery, asked: Query) -> Page:
+    ranking = run(query, asked)
+    candidates, chosen = ranking.candidates, ranking.page
+    page = Page(
+        rows=candidates[chosen],
+        scores=ranking.scores[chosen],
+        reasons=ranking.reasons,
+        more=len(candidates) > asked.size,
+        words=ranking.words,
+    )
+    if len(chosen) < asked.size:
+        more = 0 < asked.retrieve <= len(candidates)
+        page = page._replace(more=more, passed_over=query.numbers(candidates))
+    if query.explains:
+        values = ranking.values[:, chosen].T
+        page = page._replace(values=values, shares=values * ranking.weights)
+    return page
+
+
+def _feedback(query: FeedQuery) -> Feedback:
+    feedback, state, votes = _NO_FEEDBACK, query.state, query.state.votes
+    if votes.has_votes:
+        cluster = votes.cluster_of(query.history, query.catalog)
+        feedback = Feedback(
+            votes=votes.of(EVERYONE),
+            cluster_votes=votes.of(cluster),
+            cluster_favourites=votes.favourites(cluster),
+        )
+    if scores := query.history.scores:
+        scored = [(value_id(CATEGORY, name), score / 10) for name, score in scores.items()]
+        feedback = feedback._replace(category_scores=np.array(scored, CATEGORY_SCORE))
+    if state.promotions and query.given is None:
+        feedback = feedback._replace(promotions=_promotions(query))
+    return feedback
+
+
+def _promotions(query: FeedQuery) -> Array:
+    """Those that hold here and now."""
+    found, fix = [], query.fix
+    for number, promotion in query.state.promotions.items():
         area = promotion.area
-        if promotion.end_time.ToMicroseconds() > now * 1e6 and (
+        if promotion.end_time.ToMicroseconds() > query.now * 1e6 and (
             not promotion.HasField("area")
-            or geo.distance(latitude, longitude, area.latitude, area.longitude)
-            <= (area.radius_meters or DEFAULT_RADIUS_METERS)
+            or geo.distance(fix.latitude, fix.longitude, area.latitude, area.longitude)
+            <= radius_of(area)
         ):
-            found.append(
-                (number, variety.PINNED if promotion.pinned else math.log(promotion.boost))
-            )
-    return np.array(found, np.float64).reshape(-1, 2)
+            found.append((number, PINNED if promotion.pinned else math.log(promotion.boost)))
+    return np.array(found, PROMOTION)

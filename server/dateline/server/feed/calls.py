@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array
-from dateline.model.signals import SIGNALS
+from dateline.model.geo import NO_FIX
+from dateline.model.ranking.attributes import LANGUAGE
+from dateline.model.ranking.signals import SIGNALS
 from dateline.server.errors import invalid, not_found
-from dateline.server.feed import blend, paging, plain, strategies, wire
-from dateline.server.feed.ask import Ask, Page
+from dateline.server.feed import paging, plain, strategies, wire
+from dateline.server.feed.page import Page
 from dateline.server.feed.paging import Bookmark
+from dateline.server.feed.query import FeedQuery
 from dateline.server.feed.strategies import Strategy
-from dateline.server.fixes import NO_FIX, fix_of
+from dateline.server.fixes import fix_of
 from dateline.server.state import Reader, State
-from dateline.server.store.articles import primary_language
 from dateline.v1 import feed_service_pb2 as pb
 
 DEFAULT_PAGE_SIZE = 20
@@ -26,7 +28,7 @@ Request = pb.RecommendRequest | pb.ListSimilarArticlesRequest | pb.ListTrendingA
 class Plan(NamedTuple):
     """A request, understood."""
 
-    ask: Ask
+    query: FeedQuery
     strategy: Strategy
     size: int
     feed_id: str
@@ -45,107 +47,106 @@ def recommend(state: State, reader: Reader, request: pb.RecommendRequest) -> byt
 def similar(state: State, reader: Reader, request: pb.ListSimilarArticlesRequest) -> bytes:
     if not request.article_id:
         raise invalid("FIELD_REQUIRED", "article_id is empty. Send an id from a feed.")
-    ask = Ask(state, reader, NO_FIX)
-    feed_scope = ask.scope
-    ask.among([request.article_id])
-    if not len(numbers := ask.numbers(ask.rows_in_scope())):
+    query = FeedQuery(state, reader, NO_FIX)
+    feed_scope = query.scope
+    query.among([request.article_id])
+    if not len(numbers := query.numbers(query.rows_in_scope())):
         message = "article_id names no article that readers can get. Send an id from a feed."
         raise not_found("ARTICLE_NOT_FOUND", message)
-    ask.scope, ask.given = feed_scope, None
-    ask.exclude(numbers)
+    query.scope, query.given = feed_scope, None
+    query.exclude(numbers)
     strategy = Strategy("similar", partial(plain.most_like, int(numbers[0])))
-    plan = _plan(ask, request, strategy, "", f"similar {numbers[0]}")
+    plan = _plan(query, request, strategy, "", f"similar {numbers[0]}")
     return _reply(plan, fill(plan))
 
 
 def trending(state: State, reader: Reader, request: pb.ListTrendingArticlesRequest) -> bytes:
-    ask = Ask(state, reader, fix_of(request.location))
-    plan = _plan(ask, request, Strategy("nearby", plain.most_read_nearby), "", "nearby")
+    query = FeedQuery(state, reader, fix_of(request.location))
+    plan = _plan(query, request, Strategy("nearby", plain.most_read_nearby), "", "nearby")
     return _reply(plan, fill(plan))
 
 
 def plan_feed(state: State, reader: Reader, request: pb.RecommendRequest) -> Plan:
     strategy, experiment = strategies.chosen(state.settings, request.strategy, reader.id)
-    ask = Ask(state, reader, fix_of(request.location) if strategy.uses_fix else NO_FIX)
+    query = FeedQuery(state, reader, fix_of(request.location) if strategy.uses_fix else NO_FIX)
+    query.explains = request.explain
     what = f"{request.strategy}"
     if request.candidate_ids:
-        ask.among(request.candidate_ids)
+        query.among(request.candidate_ids)
         what += repr(sorted(request.candidate_ids))
-    return _plan(ask, request, strategy, experiment, what, reader.profile.feed_size)
+    return _plan(query, request, strategy, experiment, what, reader.profile.feed_size)
 
 
 def fill(plan: Plan) -> Page:
     """Rank, and rank again if the page fell short while the scope holds more."""
-    ask, rank, size = plan.ask, plan.strategy.rank, plan.size
-    any_language = ask.scope.allowed
+    query, rank, size = plan.query, plan.strategy.rank, plan.size
+    in_any_language = query.scope
     if narrowed := bool(plan.preferred):
-        ask.only("language", plan.preferred)
-    page = last = rank(ask, size)
+        query.only(LANGUAGE, plan.preferred)
+    page = last = rank(query, size)
     for _ in range(_MOST_REFILLS):
         if len(page.rows) >= size:
             break
         if not (last.more and len(last.passed_over)):
             if not narrowed:
                 break
-            ask.scope, narrowed = ask.scope._replace(allowed=any_language), False
-        ask.follow(ask.numbers(last.rows))
-        ask.exclude(last.passed_over)
-        last = rank(ask, size - len(page.rows))
-        page = last._replace(
-            rows=np.concatenate([page.rows, last.rows]),
-            scores=np.concatenate([page.scores, last.scores]),
-            codes=np.concatenate([page.codes, last.codes]),
-            words=np.concatenate([page.words, last.words]),
-        )
+            query.scope, narrowed = in_any_language._replace(excluded=query.scope.excluded), False
+        query.follow(query.numbers(last.rows))
+        query.exclude(last.passed_over)
+        last = rank(query, size - len(page.rows))
+        page = page.then(last)
     return page._replace(more=True) if narrowed else page
 
 
 def explained(plan: Plan, page: Page, reply: bytes) -> pb.RecommendResponse:
     """The response with each signal's share. Other strategies than the blend have one signal."""
     response = pb.RecommendResponse.FromString(reply)
-    if plan.strategy.rank is not blend.rank:
-        for entry in response.recommendations:
+    for k, entry in enumerate(response.recommendations):
+        if len(page.values):
+            for signal, value, share in zip(SIGNALS, page.values[k], page.shares[k], strict=True):
+                entry.signals.add(name=signal.name, value=value, share=share)
+        else:
             entry.signals.add(name=plan.strategy.name, value=entry.score, share=entry.score)
-        return response
-    by = blend.judge(plan.ask)
-    for entry, values in zip(response.recommendations, by.signals(page.rows).T, strict=True):
-        for signal, value, weight in zip(SIGNALS, values, by.weights, strict=True):
-            entry.signals.add(name=signal.name, value=value, share=value * weight)
     return response
 
 
 def _plan(
-    ask: Ask, request: Request, strategy: Strategy, experiment: str, what: str, feed_size: int = 0
+    query: FeedQuery,
+    request: Request,
+    strategy: Strategy,
+    experiment: str,
+    what: str,
+    feed_size: int = 0,
 ) -> Plan:
-    state, profile = ask.state, ask.reader.profile
+    state, profile = query.state, query.reader.profile
     if (size := request.page_size or feed_size or DEFAULT_PAGE_SIZE) < 0:
         raise invalid(
             "OUT_OF_RANGE", "page_size is negative. Send 1 to 1,000, or 0 for the default."
         )
-    subject = f"{what} {ask.reader.id}\0".encode()
-    has_languages = ask.given is not None
+    subject = f"{what} {query.reader.id}\0".encode()
+    has_languages = query.given is not None
     if request.HasField("filter"):
-        ask.narrow(request.filter)
+        query.narrow(request.filter)
         subject += request.filter.SerializeToString(deterministic=True)
         has_languages = has_languages or bool(request.filter.languages)
     if profile.languages and not has_languages:
-        ask.only("language", ["", *map(primary_language, profile.languages)])
+        query.only(LANGUAGE, ["", *profile.languages])
         has_languages = True
     if request.page_token:
-        mark = paging.bookmark(state.signing_key, subject, request.page_token, ask.moment.now)
-        ask.follow(mark.served)
+        mark = paging.bookmark(state.signing_key, subject, request.page_token, query.now)
+        query.follow(mark.served)
         feed_id = mark.feed_id
     else:
         feed_id = paging.feed_id(strategy.name, experiment)
-    size = min(size, paging.DEPTH - len(ask.served))
-    preferred = [] if has_languages else ask.languages_read()
-    return Plan(ask, strategy, size, feed_id, ask.served, subject, preferred)
+    size = min(size, paging.DEPTH - len(query.served))
+    preferred = [] if has_languages else query.languages_read()
+    return Plan(query, strategy, size, feed_id, query.served, subject, preferred)
 
 
 def _reply(plan: Plan, page: Page) -> bytes:
-    ask, served, token = plan.ask, plan.served, ""
+    query, served, token = plan.query, plan.served, ""
     if page.more and len(served) + len(page.rows) < paging.DEPTH:
-        mark = Bookmark(plan.feed_id, np.concatenate([served, ask.numbers(page.rows)]))
-        token = paging.token(ask.state.signing_key, plan.subject, mark, ask.moment.now)
+        mark = Bookmark(plan.feed_id, np.concatenate([served, query.numbers(page.rows)]))
+        token = paging.token(query.state.signing_key, plan.subject, mark, query.now)
     rest = pb.RecommendResponse(next_page_token=token, feed_id=plan.feed_id)
-    return wire.recommendations(ask.view, page) + rest.SerializeToString()
+    return wire.recommendations(query.view, page) + rest.SerializeToString()

@@ -2,57 +2,64 @@
 
 import numpy as np
 
-from dateline.model import activity, blend, history
-from dateline.model.events import ARTICLE, COLUMNS, KIND, READ, TIME
-from dateline.model.interests import interests
-from dateline.model.signals import COUNT, S
-from dateline.server.feed.ask import Ask, Page, top
-from dateline.server.feed.blend import judge
-from dateline.v1 import feed_service_pb2 as pb
+from dateline.model.compiled import Array
+from dateline.model.decay import HOUR
+from dateline.model.events import ENTRY, Kind
+from dateline.model.ranking import history, retrieve, score
+from dateline.model.ranking.reasons import Reason
+from dateline.model.stats import counters, regions
+from dateline.server.feed import blend
+from dateline.server.feed.page import Page, top
+from dateline.server.feed.query import FeedQuery
 
-# With a history of one article, "here" is that article.
-_LIKENESS = np.zeros(COUNT, np.float32)
-_LIKENESS[[S.here_words, S.here_lsi, S.here_lda]] = 0.5, 0.35, 0.15
-# Only the rough scores use this; it makes likeness outweigh popularity in them.
-_ROUGH_GAIN = 1000
-
-
-def latest(ask: Ask, size: int) -> Page:
-    rows = ask.rows_in_scope()
-    hours = (ask.moment.now - ask.view.articles.listings["publish_time"][rows]) / activity.HOUR
-    return top(ask, rows, -hours, pb.REASON_CODE_FRESH, size)
+# Weights this large make likeness fill the range of a first-stage score.
+_GAIN = 1000
+# With a history of one article, every weighting of it is that article.
+_LIKENESS = _GAIN * score.only({"here_words": 0.5, "here_lsi": 0.35, "lda_profile": 0.15})
 
 
-def most_read(ask: Ask, size: int) -> Page:
-    rows = ask.rows_in_scope()
-    reads = activity.recent_reads(ask.state.activity.counts, ask.numbers(rows), ask.moment.now)
-    codes = np.where(reads > 0, pb.REASON_CODE_TRENDING, pb.REASON_CODE_FRESH)
-    return top(ask, rows, reads, codes, size)
+def latest(query: FeedQuery, size: int) -> Page:
+    rows = query.rows_in_scope()
+    hours = (query.now - query.view.articles.listings["publish_time"][rows]) / HOUR
+    return top(query, rows, -hours, Reason.FRESH, size)
 
 
-def most_read_nearby(ask: Ask, size: int) -> Page:
+def most_read(query: FeedQuery, size: int) -> Page:
+    rows = query.rows_in_scope()
+    return top(query, rows, *_recent_reads(query, query.numbers(rows)), size)
+
+
+def most_read_nearby(query: FeedQuery, size: int) -> Page:
     """The nearest region's favourites, then the wider one's, then everyone's."""
-    rows, state = ask.rows_in_scope(), ask.state
-    numbers = ask.numbers(rows)
-    reads = activity.recent_reads(state.activity.counts, numbers, ask.moment.now)
+    rows, state = query.rows_in_scope(), query.state
+    numbers = query.numbers(rows)
+    reads, reasons = _recent_reads(query, numbers)
     scores = reads / (reads.sum() or 1)
-    codes = np.where(reads > 0, pb.REASON_CODE_TRENDING, pb.REASON_CODE_FRESH)
-    for tier, level in enumerate(reversed(range(len(activity.REGION_DEGREES))), 1):
-        key = activity.region(level, *ask.moment[1:])
-        shares = activity.regional_shares(
-            state.activity, key, ask.moment.now, state.settings.crowd_size
-        )
+    for tier, grid in enumerate(reversed(range(len(regions.GRID_DEGREES))), 1):
+        key = regions.key(grid, query.fix)
+        shares = regions.shares(state.stats.regions, key, query.now, state.settings.crowd_size)
         for i in np.flatnonzero(np.isin(numbers, list(shares))):
-            scores[i], codes[i] = tier + shares[numbers[i]], pb.REASON_CODE_TRENDING_NEARBY
-    return top(ask, rows, scores, codes, size)
+            scores[i], reasons[i] = tier + shares[numbers[i]], Reason.TRENDING_NEARBY
+    return top(query, rows, scores, reasons, size)
 
 
-def most_like(number: int, ask: Ask, size: int) -> Page:
-    read = np.full((1, COLUMNS), np.nan)
-    read[0, [KIND, ARTICLE, TIME]] = READ, number, ask.moment.now
-    only_that, _ = history.history(history.items(read), history.NO_OUTLINE)
-    wanted = interests(ask.view.articles, only_that, ask.moment)
-    by = judge(ask)._replace(wanted=wanted, weights=_ROUGH_GAIN * _LIKENESS)
-    rows = by.candidates(4 * size + 150)
-    scores = blend.scores(by.signals(rows), _LIKENESS)
-    return by.worded(top(ask, rows, scores, pb.REASON_CODE_SIMILAR_ARTICLE, size))
+def most_like(number: int, query: FeedQuery, size: int) -> Page:
+    read = np.zeros(1, ENTRY)
+    read["kind"], read["article"], read["time"] = Kind.READ, number, query.now
+    read["latitude"] = read["dwell"] = np.nan
+    only_that, _ = history.summarise(history.interactions(read), history.NO_STPM)
+    asked = blend.pipeline_query(query, size)._replace(
+        history=only_that,
+        weights=_LIKENESS,
+        retrieve=retrieve.count_for(4 * size + 150),
+        diversify=False,
+    )
+    page = blend.page_of(query, asked)
+    reasons = np.full_like(page.reasons, Reason.SIMILAR_ARTICLE)
+    return page._replace(scores=page.scores / _GAIN, reasons=reasons)
+
+
+def _recent_reads(query: FeedQuery, numbers: Array) -> tuple[Array, Array]:
+    """Each article's recent reads, and the reason to give for it."""
+    reads = counters.recent_reads(query.state.stats.counts, numbers, query.now)
+    return reads, np.where(reads > 0, Reason.TRENDING, Reason.FRESH)

@@ -2,45 +2,44 @@
 
 import numpy as np
 
-from dateline.model.articles import NAMES
 from dateline.model.compiled import Array
+from dateline.model.hashing import positions
 from dateline.model.papers import clusters
-from dateline.server.feed.ask import Ask, Page, top
-from dateline.v1.feed_service_pb2 import (
-    REASON_CODE_CATEGORY,
-    REASON_CODE_FRESH,
-    REASON_CODE_LIKED_BY_SIMILAR_READERS,
-)
+from dateline.model.ranking.attributes import CATEGORY, value_id
+from dateline.model.ranking.reasons import Reason
+from dateline.server.feed.page import Page, top
+from dateline.server.feed.query import FeedQuery
 
 
-def subscriptions(ask: Ask) -> dict[str, int]:
+def subscriptions(query: FeedQuery) -> dict[str, int]:
     """The categories that get quotas, with their scores; none if the catalog counts as one."""
-    if ask.given is not None or len(ask.catalog.names["category"]) == 1:
+    if query.given is not None or not query.catalog.value_ids.named(CATEGORY):
         return {}
-    return {name: score for name, score in sorted(ask.past.scores.items()) if score}
+    return {name: score for name, score in sorted(query.history.scores.items()) if score}
 
 
-def by_cluster(ask: Ask, size: int) -> Page:
-    rows, feedback = ask.rows_in_scope(), ask.state.feedback
-    votes = np.append(feedback.votes(feedback.cluster_of(ask.past, ask.catalog)), 0)
-    effective = votes.take(ask.numbers(rows), mode="clip").astype(np.float32)
-    names = ask.catalog.names["category"]
-    if not (subscribed := subscriptions(ask)):
-        codes = np.where(effective > 0, REASON_CODE_LIKED_BY_SIMILAR_READERS, REASON_CODE_FRESH)
-        return top(ask, rows, effective, codes, size)
+def categories_among(subscribed: dict[str, int], query: FeedQuery, rows: Array) -> Array:
+    """Where each article's category stands among those subscribed to, or -1."""
+    ids = np.array([value_id(CATEGORY, name) for name in subscribed], np.int64)
+    return positions(ids, query.main_values(CATEGORY, rows))
 
-    listings = ask.view.articles.listings
-    found = listings["category"][rows]
-    index = np.full(max(ask.view.articles.sizes[NAMES], *names.values()) + 1, -1)
-    for k, name in enumerate(subscribed):
-        index[names.get(name, 0)] = k
-    categories = index[found]
+
+def by_cluster(query: FeedQuery, size: int) -> Page:
+    rows, votes = query.rows_in_scope(), query.state.votes
+    of_cluster = np.append(votes.of(votes.cluster_of(query.history, query.catalog)), 0)
+    effective = of_cluster.take(query.numbers(rows), mode="clip").astype(np.float64)
+    if not (subscribed := subscriptions(query)):
+        reasons = np.where(effective > 0, Reason.LIKED_BY_SIMILAR_READERS, Reason.FRESH)
+        return top(query, rows, effective, reasons, size)
+
+    categories = categories_among(subscribed, query, rows)
     supply = np.bincount(categories + 1, minlength=len(subscribed) + 1)[1:]
     quotas = _quotas(np.array(list(subscribed.values())), supply, size)
-    chosen = clusters.recommend(categories, effective, listings["publish_time"][rows], quotas)
-    scores = effective[chosen]
-    codes = np.where(scores > 0, REASON_CODE_LIKED_BY_SIMILAR_READERS, REASON_CODE_CATEGORY)
-    return Page(rows[chosen], scores, codes.astype(np.int32), bool(supply.sum() > len(chosen)))
+    chosen = clusters.recommend(categories, effective, quotas, query.view.articles.listings, rows)
+    scores = effective[chosen].astype(np.float32)
+    reasons = np.where(scores > 0, Reason.LIKED_BY_SIMILAR_READERS, Reason.CATEGORY)
+    more = bool(supply.sum() > len(chosen))
+    return Page(rows[chosen], scores, reasons.astype(np.int32), more)
 
 
 def _quotas(scores: Array, supply: Array, size: int) -> Array:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from dateline.server.errors import invalid
 from dateline.server.feed import blend, plain, sood_kaur, yoon
-from dateline.server.feed.ask import Ask, Page
+from dateline.server.feed.page import Page
+from dateline.server.feed.query import FeedQuery
 from dateline.server.settings import Settings
 from dateline.v1 import feed_service_pb2 as pb
 
 
 class Strategy(NamedTuple):
     name: str
-    rank: Callable[[Ask, int], Page]
+    rank: Callable[[FeedQuery, int], Page]
     uses_fix: bool = True
 
 

@@ -4,13 +4,11 @@ import math
 
 import numpy as np
 
-from dateline.model import geo, tables, tallies
+from dateline.model import hashing
 from dateline.model.content import text
 from dateline.model.papers import clusters, stpm
-from dateline.server.feed.ask import Ask
-from dateline.server.feed.blend import judge
+from dateline.model.top_k import top_k
 from dateline.server.feed.calls import recommend, trending
-from dateline.server.fixes import NO_FIX
 from dateline.server.state import State
 from dateline.v1 import feed_service_pb2 as pb
 
@@ -19,17 +17,13 @@ def warm_up(state: State) -> None:
     stranger = state.readers.stranger("")
     for number in pb.Strategy.values():
         recommend(state, stranger, pb.RecommendRequest(strategy=number, page_size=1))
-    recommend(state, stranger, pb.RecommendRequest(candidate_ids=[""], explain=True))
-    judge(Ask(state, stranger, NO_FIX)).candidates(1)
     trending(state, stranger, pb.ListTrendingArticlesRequest(page_size=1))
 
-    # Those that it takes places, votes, erasures or a reader's model to reach.
-    geo.position(0.0, 0.0)
-    geo.distance(0.0, 0.0, 0.0, 0.0)
-    tables.find(state.activity.trails, 0)
-    tallies.crowd_floor(state.activity.regions[0], 2, 0.0)
+    # Those that it takes places, votes, category scores or a reader's model to reach.
     one = np.ones(1, np.int64)
-    clusters.recommend(one, one, one, one)
+    hashing.mix(1)
+    hashing.positions(one, one)
+    top_k(np.ones(1, np.float32), 1, None, None)
     clusters.after_votes(one, one, one, one)
     words, corpus = np.empty(0, np.uint32), text.corpus([])
     gaussians = np.zeros((1, stpm.GAUSSIAN_WIDTH))

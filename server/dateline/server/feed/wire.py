@@ -6,39 +6,43 @@ carry a page share their field numbers, so one writer serves them all.
 
 import numpy as np
 
-from dateline.model import quick
-from dateline.model.compiled import Array, kernel
-from dateline.model.reasons import WORDS
-from dateline.model.spaces import LABEL_BYTES
-from dateline.server.feed.ask import Page
+from dateline.model.compiled import I64, Array, jitable, kernel
+from dateline.model.content.embeddings import LABEL_BYTES
+from dateline.model.prefetch import prefetch
+from dateline.model.ranking.explain import WORDS
+from dateline.model.ranking.reasons import Reason
+from dateline.server.feed.page import Page
 from dateline.server.state.catalog import View
+from dateline.v1.feed_service_pb2 import ReasonCode
 
 # Tags: the field's number, times 8, plus its wire type.
 _RECOMMENDATION = _ARTICLE = 0x0A
 _SCORE, _REASON, _CODE, _WORD = 0x15, 0x1A, 0x08, 0x12
+_CODES = np.zeros(max(Reason) + 1, np.uint8)
+_CODES[list(Reason)] = [ReasonCode.Value(f"REASON_CODE_{reason.name}") for reason in Reason]
 
 
 def recommendations(view: View, page: Page) -> bytes:
     """A serialised response that holds a page's recommendations, and no other field."""
     cards = b"".join(map(view.cards.__getitem__, page.rows.tolist()))
-    labels = view.shelf.vectors.labels
-    return _write(cards, page.rows, page.scores, page.codes, page.words, labels).tobytes()
+    labels = view.table.embeddings.labels
+    return _write(cards, page.rows, page.scores, page.reasons, page.words, labels).tobytes()
 
 
 @kernel
 def _write(
-    joined: bytes, rows: Array, scores: Array, codes: Array, words: Array, labels: Array
+    joined: bytes, rows: Array, scores: Array, reasons: Array, words: Array, labels: Array
 ) -> Array:
     for k in range(len(words)):
         for j in words[k]:
-            quick.fetch(labels[rows[k]], max(j, 0))
+            prefetch(labels[rows[k]], I64(max(j, 0)))
     cards = np.frombuffer(joined, np.uint8)
     reason = np.empty(2 + WORDS * (2 + LABEL_BYTES), np.uint8)  # under 128: one byte of length
     out = np.empty(len(cards) + len(rows) * (len(reason) + 20), np.uint8)
     score_bytes = scores.view(np.uint8)
     read = at = 0
     for k, row in enumerate(rows):
-        reason[0], reason[1] = _CODE, codes[k]
+        reason[0], reason[1] = _CODE, _CODES[reasons[k]]
         reason_size = 2
         for w in range(WORDS if k < len(words) else 0):
             j, length = words[k, w], 0
@@ -62,7 +66,7 @@ def _write(
     return out[:at]
 
 
-@kernel
+@jitable
 def _copy(out: Array, at: int, data: Array) -> int:
     into = out[at : at + len(data)]
     for i in range(len(data)):
@@ -70,12 +74,12 @@ def _copy(out: Array, at: int, data: Array) -> int:
     return at + len(data)
 
 
-@kernel
+@jitable
 def _varint_size(value: int) -> int:
     return 1 + (value >= 1 << 7) + (value >= 1 << 14) + (value >= 1 << 21)
 
 
-@kernel
+@jitable
 def _varint(out: Array, at: int, value: int) -> int:
     while value >= 0x80:
         out[at] = value & 0x7F | 0x80

@@ -5,69 +5,65 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.content import text, topics
 from dateline.model.papers import stpm
-from dateline.server.feed.ask import Ask, Page, best_first, top
+from dateline.model.ranking.reasons import Reason
+from dateline.server.feed.page import Page, best_first, top
+from dateline.server.feed.query import FeedQuery
 from dateline.server.state import places
 from dateline.server.store import articles
-from dateline.v1.feed_service_pb2 import (
-    REASON_CODE_FRESH,
-    REASON_CODE_INTERESTS,
-    REASON_CODE_READ_HERE,
-)
 
 # Each scores only so many of the newest articles in scope. STPM samples every word of each.
 STPM_CANDIDATES = 500
 LDA_CANDIDATES = 5000
 
 
-def by_lda(ask: Ask, size: int) -> Page:
-    rows = _candidates(ask, max(LDA_CANDIDATES, size + 1))
-    return top(ask, rows, _lda_scores(ask, rows), _general_reason(ask), size)
+def by_lda(query: FeedQuery, size: int) -> Page:
+    rows = _candidates(query, max(LDA_CANDIDATES, size + 1))
+    return top(query, rows, _lda_scores(query, rows), _general_reason(query), size)
 
 
-def by_stpm(ask: Ask, size: int) -> Page:
-    rows = _candidates(ask, max(STPM_CANDIDATES, size + 1))
-    _, scores, code = _stpm_scores(ask, rows)
-    return top(ask, rows, scores, code or REASON_CODE_FRESH, size)
+def by_stpm(query: FeedQuery, size: int) -> Page:
+    rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
+    _, scores, reason = _stpm_scores(query, rows)
+    return top(query, rows, scores, reason or Reason.FRESH, size)
 
 
-def by_stpm_and_lda(ask: Ask, size: int) -> Page:
-    rows = _candidates(ask, max(STPM_CANDIDATES, size + 1))
-    gamma, spatial, code = _stpm_scores(ask, rows)
-    scores = stpm.combine(gamma, spatial, _lda_scores(ask, rows))
-    return top(ask, rows, scores, code or _general_reason(ask), size)
+def by_stpm_and_lda(query: FeedQuery, size: int) -> Page:
+    rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
+    gamma, spatial, reason = _stpm_scores(query, rows)
+    scores = stpm.combine(gamma, spatial, _lda_scores(query, rows))
+    return top(query, rows, scores, reason or _general_reason(query), size)
 
 
-def _candidates(ask: Ask, count: int) -> Array:
-    rows = ask.rows_in_scope()
-    if ask.given is not None or len(rows) <= count:
+def _candidates(query: FeedQuery, count: int) -> Array:
+    rows = query.rows_in_scope()
+    if query.given is not None or len(rows) <= count:
         return rows
     newest: Array = rows[
-        best_first(ask, rows, ask.view.articles.listings["publish_time"][rows], count)
+        best_first(query, rows, query.view.articles.listings["publish_time"][rows], count)
     ]
     return newest
 
 
-def _general_reason(ask: Ask) -> int:
-    return REASON_CODE_INTERESTS if len(ask.past.history.reads) else REASON_CODE_FRESH
+def _general_reason(query: FeedQuery) -> int:
+    return Reason.INTERESTS if len(query.history.recent.reads) else Reason.FRESH
 
 
-def _lda_scores(ask: Ask, rows: Array) -> Array:
+def _lda_scores(query: FeedQuery, rows: Array) -> Array:
     """Equations 4, 5 and 1. With no reads every score is 0, which leaves the newest first."""
-    read = ask.view.rows(ask.past.history.reads["article"])
+    read = query.view.rows(query.history.recent.reads["article"])
     if not len(read):
         return np.zeros(len(rows), np.float32)
-    proportions = ask.view.shelf.vectors.proportions
+    proportions = query.view.table.embeddings.proportions
     profile = topics.profile(proportions[read].astype(np.float32))
     return topics.cosine(profile, proportions[rows].astype(np.float32))
 
 
-def _stpm_scores(ask: Ask, rows: Array) -> tuple[Array, Array, int]:
+def _stpm_scores(query: FeedQuery, rows: Array) -> tuple[Array, Array, int]:
     """Gamma, equation 1 at the reader's fix, and a reason; all 0 for a reader with no model."""
-    database = ask.state.database
-    if (model := places.load(database, ask.reader.number)) is None:
+    database = query.state.database
+    if (model := places.load(database, query.reader.number)) is None:
         return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32), 0
-    corpus = text.corpus(articles.bags(database, ask.numbers(rows).tolist(), labelled=False))
-    _, latitude, longitude, accuracy = ask.moment
-    scores = stpm.scores(model.stpm, corpus, latitude, longitude, accuracy, ask.state.settings.seed)
-    code = REASON_CODE_INTERESTS if np.isnan(latitude) else REASON_CODE_READ_HERE
-    return stpm.gamma(model.stpm, corpus), scores, code
+    corpus = text.corpus(articles.bags(database, query.numbers(rows).tolist(), labelled=False))
+    scores = stpm.scores(model.stpm, corpus, *query.fix, query.state.settings.seed)
+    reason = Reason.INTERESTS if np.isnan(query.fix.latitude) else Reason.READ_HERE
+    return stpm.gamma(model.stpm, corpus), scores, reason

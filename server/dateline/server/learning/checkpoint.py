@@ -3,11 +3,13 @@
 import math
 import time
 
-from dateline.model import activity
+from dateline.model.compiled import Array
+from dateline.model.stats import live
 from dateline.server.learning.places import PlacesJob
 from dateline.server.state import State
-from dateline.server.state.follower import ACTIVITY
+from dateline.server.state.specs import CHECKPOINT
 from dateline.server.store import models
+from dateline.server.store.log import Change
 
 ENTRIES_BETWEEN = 200_000
 _SECONDS_AFTER_ERASURE = 600.0
@@ -16,17 +18,23 @@ _SECONDS_AFTER_ERASURE = 600.0
 class CheckpointJob:
     def __init__(self, places: PlacesJob) -> None:
         # Whether the stored checkpoint may hold the last few reads of a reader who is gone.
-        self.erased = False
+        self._erased = False
         self._places = places
         self._time = -math.inf
 
+    def notice(self, entries: Array) -> None:
+        self._erased |= Change.ERASED in entries["kind"]
+
     def run(self, state: State) -> bool:
-        last = state.models.get(ACTIVITY)
+        last = state.model(CHECKPOINT)
         is_behind = state.position - (last.position if last else 0) >= ENTRIES_BETWEEN
-        is_tainted = last and self.erased and time.monotonic() > self._time + _SECONDS_AFTER_ERASURE
-        if not is_behind and not is_tainted:
+        is_tainted = (
+            last and self._erased and time.monotonic() > self._time + _SECONDS_AFTER_ERASURE
+        )
+        is_in_other_layout = not last and CHECKPOINT.name in state.models
+        if not (is_behind or is_tainted or is_in_other_layout):
             return False
-        arrays = activity.to_arrays(state.activity) | {"unseen": self._places.unseen}
-        models.save(state.database, ACTIVITY, arrays, state.position, state.now())
-        self.erased, self._time = False, time.monotonic()
+        arrays = live.to_arrays(state.stats) | {"unseen": self._places.unseen}
+        models.save(state.database, CHECKPOINT, arrays, state.position, state.now())
+        self._erased, self._time = False, time.monotonic()
         return True

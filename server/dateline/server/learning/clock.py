@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from grpc import StatusCode
 
-from dateline.server.errors import Refusal, failed_precondition, invalid
+from dateline.server.errors import ApiError, failed_precondition, invalid
 from dateline.server.state import State
-from dateline.server.store import facts
+from dateline.server.store import metadata
 from dateline.server.store.database import Sql
 
 
@@ -18,11 +18,11 @@ def set_time(state: State, time: float) -> int:
         raise failed_precondition("CLOCK_NOT_MANUAL", message)
 
     def move(sql: Sql) -> int:
-        if time < float(facts.load(sql).get(facts.MANUAL_TIME, 0)):
+        if time < float(metadata.load(sql).get(metadata.MANUAL_TIME, 0)):
             message = "time is before the clock's. The clock may stand still, but not go back."
             raise invalid("CLOCK_GOES_BACK", message)
-        position = facts.put(sql, facts.MANUAL_TIME, repr(time).encode())
-        facts.put(sql, facts.MANUAL_TIME_POSITION, str(position).encode())
+        position = metadata.put(sql, metadata.MANUAL_TIME, repr(time).encode())
+        metadata.put(sql, metadata.MANUAL_TIME_POSITION, str(position).encode())
         return position
 
     position = state.database.write(move)
@@ -33,10 +33,10 @@ def set_time(state: State, time: float) -> int:
 def advance(state: State, time: float, waiting: Callable[[], bool]) -> None:
     """Move the clock, and return once the learner has caught up and its models are serving."""
     position, began = set_time(state, time), real_time.monotonic()
-    while int(state.facts.get(facts.LEARNED_THROUGH, 0)) < position:
+    while int(state.metadata.get(metadata.LEARNED_THROUGH, 0)) < position:
         if not waiting():
             message = "The call ended before learning caught up. Send it again."
-            raise Refusal(StatusCode.DEADLINE_EXCEEDED, "LEARNING_UNFINISHED", message)
+            raise ApiError(StatusCode.DEADLINE_EXCEEDED, "LEARNING_UNFINISHED", message)
         real_time.sleep(pause(began))
         state.refresh()
     state.maintain()

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import structlog
 
-from dateline.model import activity
 from dateline.model.compiled import Array
-from dateline.model.history import NO_OUTLINE
 from dateline.model.papers import clusters
-from dateline.server.state import Reader, State, feedback
-from dateline.server.state.feedback import NO_CLUSTER, score_vector
-from dateline.server.state.reader import Past, as_entries
+from dateline.model.ranking.history import NO_STPM
+from dateline.model.stats import counters
+from dateline.server.state import Reader, State
+from dateline.server.state.reader import FullHistory
+from dateline.server.state.specs import CLUSTERS
+from dateline.server.state.votes import NO_CLUSTER, score_vector
 from dateline.server.store import log, models, reader_models, readers
 from dateline.server.store.database import last_number
 
@@ -29,8 +30,11 @@ class ClustersJob:
         self._looked_at: object = None  # how things stood when too few readers had scores
 
     def run(self, state: State) -> bool:
-        database, settings, old = state.database, state.settings, state.feedback
-        signups, visits = last_number(database, "readers"), activity.visit_count(state.activity)
+        database, settings, old = state.database, state.settings, state.votes
+        signups, visits = (
+            last_number(database, "readers"),
+            counters.totals(state.stats.counts).visits,
+        )
         had_signups, had_visits = old.trained_on
         wanted_signups = max(settings.recluster_after_signups, _LEAST_GROWTH * had_signups)
         wanted_visits = max(settings.recluster_after_visits, _LEAST_GROWTH * had_signups)
@@ -44,8 +48,8 @@ class ClustersJob:
             return False
         categories = list(state.categories()) or [""]
         count = settings.clusters or max(len(categories), FEWEST_CLUSTERS)
-        standing = signups, visits, categories
-        if signups < clusters.CLUSTERING_THRESHOLD * count or self._looked_at == standing:
+        seen = signups, visits, categories
+        if signups < clusters.CLUSTERING_THRESHOLD * count or self._looked_at == seen:
             return False
 
         # With one category, readers cannot differ: a few of them give the one cluster.
@@ -53,7 +57,7 @@ class ClustersJob:
         sample = reader_models.some_readers(database, limit)
         scores = np.array([found for _, found in _scores(state, sample, categories) if found.any()])
         if len(scores) < clusters.CLUSTERING_THRESHOLD * count and not had_signups:
-            self._looked_at = standing
+            self._looked_at = seen
             return False
         centroids = clusters.kmeans(scores.reshape(-1, len(categories)), count, settings.seed)
         assigned = {
@@ -69,7 +73,7 @@ class ClustersJob:
             "trained_on": np.array([signups, visits]),
         }
         # Followers assign anew whoever acts after this position, such as a first-time voter.
-        models.save(database, feedback.NAME, arrays, state.position, state.now())
+        models.save(database, CLUSTERS, arrays, state.position, state.now())
         logger.info("readers_clustered", clusters=len(centroids), readers=len(scores))
         return True
 
@@ -79,6 +83,6 @@ def _scores(
 ) -> Iterator[tuple[int, Array]]:
     database = state.database
     for row in readers.rows(database, numbers):
-        entries = as_entries(log.events_of(database, [row.number], math.inf))
-        past = Past(database, Reader(database, row), entries, NO_OUTLINE)
-        yield row.number, score_vector(past, categories, state.catalog)
+        entries = log.events_of(database, [row.number], math.inf)
+        history = FullHistory(database, Reader(database, row), entries, NO_STPM)
+        yield row.number, score_vector(history, categories, state.catalog)

@@ -3,13 +3,14 @@
 import numpy as np
 import structlog
 
-from dateline.model import activity, events, history, spaces
 from dateline.model.compiled import Array
-from dateline.model.content import text, topics
-from dateline.model.spaces import Spaces
-from dateline.server.state import State, content
-from dateline.server.state.content import Content, Shelf
-from dateline.server.state.reader import as_entries
+from dateline.model.content import embeddings, taste, text, topics
+from dateline.model.content.embeddings import Embedder
+from dateline.model.ranking import history
+from dateline.model.stats import counters
+from dateline.server.state import State
+from dateline.server.state.content import Content, EmbeddingTable, TrainedOn
+from dateline.server.state.specs import CONTENT
 from dateline.server.store import articles, log, models
 from dateline.server.store.database import Sql, last_number
 
@@ -25,31 +26,34 @@ logger = structlog.get_logger()
 def run(state: State) -> bool:
     database, settings, catalog = state.database, state.settings, state.catalog
     article_count = last_number(database, "articles")
-    read_count = activity.totals(state.activity)[0]
-    had_articles, had_reads, seed, topic_count = catalog.trained_on
+    read_count, had = counters.totals(state.stats.counts).reads, catalog.trained_on
     new_topics = (
-        article_count - had_articles
-        >= max(FEWEST_ARTICLES, _GROWTH * min(had_articles, MOST_ARTICLES))
-    ) or (had_articles and (seed, topic_count) != (settings.seed, settings.lda_topics))
-    new_tastes = len(catalog.spaces.topics.vocabulary) and read_count - had_reads >= max(
-        _FEWEST_READS, min(_GROWTH * had_reads, 5 * _MOST_READS)
+        article_count - had.articles
+        >= max(FEWEST_ARTICLES, _GROWTH * min(had.articles, MOST_ARTICLES))
+    ) or (had.articles and (had.seed, had.lda_topics) != (settings.seed, settings.lda_topics))
+    new_tastes = len(catalog.embedder.topics.vocabulary) and read_count - had.reads >= max(
+        _FEWEST_READS, min(_GROWTH * had.reads, 5 * _MOST_READS)
     )
     if not new_topics and not new_tastes:
         return False
 
-    position, trained = log.head(database), catalog.spaces
+    position, embedder = log.head(database), catalog.embedder
     if new_topics:
         corpus = _corpus(database, sorted(articles.newest(database, MOST_ARTICLES)))
-        trained = spaces.fit(topics.train(corpus, settings.lda_topics, settings.seed), corpus)
-        had_articles = article_count
-    trained = _with_taste(database, trained, state.position)
+        embedder = embeddings.fit(topics.train(corpus, settings.lda_topics, settings.seed), corpus)
+    embedder = _fit_to_reads(database, embedder, state.position)
     live = articles.published_since(database, state.now() - state.max_age)
     room = len(live) + int(_GROWTH * min(article_count, MOST_ARTICLES)) + 1024
-    shelf = Shelf.empty(trained, room)
-    shelf.embed(database, trained, np.arange(len(live)), live)
-    trained_on = had_articles, read_count, settings.seed, settings.lda_topics
-    model = Content(trained, shelf, np.array(live, np.int32), trained_on, position)
-    models.save(database, content.NAME, model.arrays(), position, state.now())
+    table = EmbeddingTable.empty(embedder, room)
+    table.embed(database, embedder, np.arange(len(live)), live)
+    trained_on = TrainedOn(
+        articles=article_count if new_topics else had.articles,
+        reads=read_count,
+        seed=settings.seed,
+        lda_topics=settings.lda_topics,
+    )
+    model = Content(embedder, table, np.array(live, np.int32), trained_on, position)
+    models.save(database, CONTENT, model.to_arrays(), position, state.now())
     logger.info("content_trained", topics=bool(new_topics), articles=len(live), reads=read_count)
     return True
 
@@ -58,21 +62,20 @@ def _corpus(sql: Sql, numbers: list[int]) -> text.Corpus:
     return text.corpus(articles.bags(sql, numbers, labelled=False))
 
 
-def _with_taste(sql: Sql, trained: Spaces, position: int) -> Spaces:
-    if not len(trained.topics.vocabulary):
-        return trained
-    reads = as_entries(log.latest_reads(sql, position, _MOST_READS))
-    reads = reads[np.argsort(reads[:, events.READER], kind="stable")]
+def _fit_to_reads(sql: Sql, embedder: Embedder, position: int) -> Embedder:
+    """A group of reads is one reader's at one place, or all of theirs that have no fix."""
+    if not len(embedder.topics.vocabulary):
+        return embedder
     read_articles: list[Array] = [np.empty(0, np.int32)]
     groups: list[Array] = [np.empty(0, np.int64)]
     used = 0
-    for own in np.split(reads, np.flatnonzero(np.diff(reads[:, events.READER])) + 1):
+    for own in history.by_reader(log.latest_reads(sql, position, _MOST_READS)).values():
         if len(own) > 1:
-            items = history.items(own)[: history.READS]
-            read_articles.append(items["article"])
-            groups.append(used + 1 + history.spots(items, _PLACE_METERS))
-            used += len(items) + 1
+            reads = history.interactions(own)[: history.READS]
+            read_articles.append(reads["article"])
+            groups.append(used + 1 + history.place_groups(reads, _PLACE_METERS))
+            used += len(reads) + 1
     numbers, index = np.unique(np.concatenate(read_articles), return_inverse=True)
     kept = index >= (first := max(len(numbers) - MOST_ARTICLES, 0))
-    corpus = _corpus(sql, numbers[first:].tolist())
-    return spaces.with_taste(trained, corpus, index[kept] - first, np.concatenate(groups)[kept])
+    grouped = taste.Reads(articles=index[kept] - first, groups=np.concatenate(groups)[kept])
+    return embeddings.fit_to_reads(embedder, _corpus(sql, numbers[first:].tolist()), grouped)

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import structlog
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.learning import clock
 from dateline.server.learning.learner import Learner
 from dateline.server.settings import Settings
-from dateline.server.store import facts, open_database
+from dateline.server.store import metadata, open_database
 
 _IDLE_SECONDS = 1.0
 
@@ -30,7 +30,7 @@ def run(settings: Settings, stop: Stop) -> None:
             with database.exclusive("learner") as is_mine:
                 if is_mine():
                     _learn(Learner(database, settings), stop, is_mine)
-        except Refusal as refusal:
+        except ApiError as refusal:
             log.warning("learner_waiting", reason=refusal.reason)
         stop.wait(_IDLE_SECONDS)
     database.close()
@@ -39,7 +39,7 @@ def run(settings: Settings, stop: Stop) -> None:
 def _learn(learner: Learner, stop: Stop, is_mine: Callable[[], bool]) -> None:
     idle_since = time.monotonic()
     while not stop.is_set() and is_mine():
-        if not learner.settings.manual_clock:
+        if not learner.state.settings.manual_clock:
             if not learner.step(is_mine):
                 stop.wait(_IDLE_SECONDS)
         elif _catch_up_with_clock(learner, is_mine):
@@ -50,11 +50,13 @@ def _learn(learner: Learner, stop: Stop, is_mine: Callable[[], bool]) -> None:
 
 def _catch_up_with_clock(learner: Learner, is_mine: Callable[[], bool]) -> bool:
     """Under a manual clock nothing falls due until it is set, so that a replay is repeatable."""
-    known = facts.load(learner.database)
-    set_at = known.get(facts.MANUAL_TIME_POSITION, b"0")
-    if int(set_at) <= int(known.get(facts.LEARNED_THROUGH, 0)):
+    known = metadata.load(learner.state.database)
+    set_at = known.get(metadata.MANUAL_TIME_POSITION, b"0")
+    if int(set_at) <= int(known.get(metadata.LEARNED_THROUGH, 0)):
         return False
     learner.catch_up(is_mine)
     if is_mine():
-        learner.database.write(lambda sql: facts.put(sql, facts.LEARNED_THROUGH, set_at))
+        learner.state.database.write(
+            lambda sql: metadata.put(sql, metadata.LEARNED_THROUGH, set_at)
+        )
     return True

@@ -13,7 +13,7 @@ from typing import Any
 
 import structlog
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.runtime import logs
 from dateline.server.settings import Settings
 
@@ -99,7 +99,7 @@ def _main(name: str, body: Body, settings: Settings, pipe: Connection) -> None:
     logs.configure(settings, name)
     try:
         body(settings, pipe)
-    except Refusal as refusal:
+    except ApiError as refusal:
         log.error("cannot run", problem=refusal.message)
         sys.exit(1)
     except Exception:

@@ -7,7 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.runtime.children import Child
 from dateline.server.store import log, models
 
@@ -48,7 +48,7 @@ class Metrics(Collector):
         reachable = "dateline_store_up", "1 if the database can be read."
         try:
             current, head = models.current(self._backend.database), log.head(self._backend.database)
-        except Refusal:
+        except ApiError:
             yield GaugeMetricFamily(*reachable, value=0)
             return
         yield GaugeMetricFamily(*reachable, value=1)

@@ -4,7 +4,7 @@ import ipaddress
 import socket
 from contextlib import suppress
 
-from dateline.server.errors import Refusal, failed_precondition
+from dateline.server.errors import ApiError, failed_precondition
 from dateline.server.settings import Settings, flag_of
 from dateline.server.settings.serving import host_and_port
 
@@ -35,7 +35,7 @@ def http_socket(settings: Settings) -> socket.socket:
     """A listening socket. Only a port that nobody asked for by number is swapped when busy."""
     if "http_listen" in settings.model_fields_set:
         return _listen(settings.http_listen, "http_listen")
-    with suppress(Refusal):
+    with suppress(ApiError):
         return _listen(settings.http_listen, "http_listen")
     return _listen("127.0.0.1:0", "http_listen")
 
@@ -45,7 +45,7 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def cannot_listen(address: str, setting: str, cause: str) -> Refusal:
+def cannot_listen(address: str, setting: str, cause: str) -> ApiError:
     message = f"Cannot listen on {address}: {cause}. Choose another with {flag_of(setting)}."
     return failed_precondition("CANNOT_LISTEN", message)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import grpc
 import structlog
 
-from dateline.server.errors import Refusal, invalid
+from dateline.server.errors import ApiError, invalid
 from dateline.server.settings import Settings
 
 log = structlog.get_logger()
@@ -26,7 +26,7 @@ def credentials(settings: Settings) -> grpc.ServerCredentials | None:
         before, seen = seen, _stamp(cert, key)
         try:
             return _load(cert, key) if seen != before else None
-        except Refusal as refusal:  # half renewed, perhaps
+        except ApiError as refusal:  # half renewed, perhaps
             log.warning("keeping the old certificate", problem=refusal.message)
             return None
 

@@ -11,7 +11,7 @@ from typing import Any, get_origin
 from pydantic import ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from dateline.server.errors import Refusal, invalid
+from dateline.server.errors import ApiError, invalid
 from dateline.server.settings.access import AccessSettings
 from dateline.server.settings.ranking import RankingSettings
 from dateline.server.settings.serving import ServingSettings
@@ -99,5 +99,5 @@ def _nearest(name: str, cutoff: float) -> str | None:
     return matches[0] if matches else None
 
 
-def _bad(message: str) -> Refusal:
+def _bad(message: str) -> ApiError:
     return invalid("BAD_SETTING", message)

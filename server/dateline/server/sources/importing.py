@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from dateline.model.geo import NO_FIX
 from dateline.server import fixes
 from dateline.server.actions.articles import publish
 from dateline.server.actions.events import record
@@ -21,7 +22,7 @@ Report = Callable[[Problem | Notice], None]
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     stored: int = 0  # rows that are in the store now
     changed: int = 0  # those of them that were not there before, or differed
     too_old: int = 0  # articles too old for feeds, or fixes too old to keep
@@ -29,31 +30,37 @@ class Tally:
 
 
 def import_articles(
-    backend: Backend, found: Iterable[Row[Article] | Problem | Notice], tally: Tally, report: Report
+    backend: Backend,
+    found: Iterable[Row[Article] | Problem | Notice],
+    counts: ImportCounts,
+    report: Report,
 ) -> None:
     for rows in _batches(found, report):
         retracted = {row.message.id for row in rows if row.retracted}
         published = publish(backend, [row.message for row in rows], retracted)
         articles = _accepted(rows, published.rejections, report)
         now, days = backend.now(), backend.settings.max_age_days
-        tally.stored += len(articles)
-        tally.changed += published.changed
-        tally.too_old += sum(too_old(article, now, days) for article in articles)
+        counts.stored += len(articles)
+        counts.changed += published.changed
+        counts.too_old += sum(too_old(article, now, days) for article in articles)
         for warning in published.warnings:
             report(Notice(warning))
 
 
 def import_events(
-    backend: Backend, found: Iterable[Row[Event] | Problem | Notice], tally: Tally, report: Report
+    backend: Backend,
+    found: Iterable[Row[Event] | Problem | Notice],
+    counts: ImportCounts,
+    report: Report,
 ) -> None:
     for rows in _batches(found, report):
         recorded = record(backend, [row.message for row in rows])
         events = _accepted(rows, recorded.rejections, report)
-        tally.stored += len(events)
-        tally.changed += recorded.stored
-        tally.too_old += recorded.stale_fixes
-        tally.unusable_fixes += sum(
-            event.HasField("location") and fixes.fix_of(event.location) is fixes.NO_FIX
+        counts.stored += len(events)
+        counts.changed += recorded.stored
+        counts.too_old += recorded.stale_fixes
+        counts.unusable_fixes += sum(
+            event.HasField("location") and fixes.fix_of(event.location) is NO_FIX
             for event in events
         )
 

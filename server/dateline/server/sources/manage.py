@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dateline.server.actions import checks
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal, failed_precondition, invalid, not_found
+from dateline.server.errors import ApiError, failed_precondition, invalid, not_found
 from dateline.server.sources import pages
 from dateline.server.sources.entries import LANGUAGE_TAG
 from dateline.server.sources.fetch import source_url
@@ -33,7 +33,7 @@ def add(backend: Backend, sources: Sequence[Source], delay: float = 0) -> Added:
     for index, given in enumerate(sources):
         try:
             valid[index] = _cleaned(given)
-        except Refusal as refusal:
+        except ApiError as refusal:
             rejections.append(checks.rejection(index, refusal))
 
     def store(sql: Sql) -> Added:

@@ -8,7 +8,7 @@ import structlog
 
 from dateline.server.actions.articles import publish
 from dateline.server.backend import Backend
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 from dateline.server.sources import pages, web
 from dateline.server.sources.fetch import Fetched, fetch
 from dateline.server.sources.markup import without_password
@@ -35,7 +35,7 @@ def poll(backend: Backend, url: str, *, early: bool = False) -> Poll | None:
         retry_after = 0.0
         try:
             after, message = _take_in(backend, row, source)
-        except (web.Failure, Refusal) as failure:
+        except (web.Failure, ApiError) as failure:
             after, message = row._replace(failures=row.failures + 1), f"Failed: {failure}"
             retry_after = getattr(failure, "retry_after", None) or 0.0
         except Exception:  # Whatever a source sends, it must back off like any other failure.

@@ -105,10 +105,12 @@ def _exchange(url: Url, headers: Mapping[str, str], networks: Networks, deadline
         timer.start()
         connection = HTTPConnection(host, port, timeout=None)
         if secure:
-            connection = HTTPSConnection(host, port, timeout=None, ssl_context=_trust())
+            connection = HTTPSConnection(host, port, timeout=None)
         try:
             # TLS takes over the socket that it is given, so it gets a twin of the timer's.
-            connection._new_conn = sock.dup  # type: ignore[method-assign]
+            connection.sock = twin = sock.dup()
+            if secure:
+                connection.sock = _trust().wrap_socket(twin, server_hostname=host.rstrip("."))
             connection.request("GET", url.request_uri, headers=headers, preload_content=False)
             with closing(connection.getresponse()) as response:
                 data = _body(response) if response.status in (200, 203) else b""

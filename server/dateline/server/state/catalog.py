@@ -8,31 +8,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import geo
-from dateline.model.articles import FACETS, LISTING, NAMES, NEWEST, ROWS, Articles
-from dateline.model.candidates import OUT, Scan
 from dateline.model.compiled import Array
-from dateline.model.spaces import Vectors
-from dateline.server.state.content import Content, Shelf
+from dateline.model.content.embeddings import Embeddings
+from dateline.model.ranking.articles import LISTING, Articles
+from dateline.model.ranking.first_stage import ScanIndex
+from dateline.server.state.content import Content, EmbeddingTable
+from dateline.server.state.listings import ValueIds, encode
+from dateline.server.state.static_scores import StaticScores
 from dateline.server.store import articles as stored
 from dateline.server.store.articles import Listing
 from dateline.server.store.database import Sql
 
 _AT_A_TIME = 2000
+_SPARE_NUMBERS = 4096
 _generations = itertools.count()
 
 
 class View(NamedTuple):
     """Arrays that agree with each other. A call takes one view and needs no lock.
 
-    Rows are only added or overwritten. When the arrays fill up, the catalog moves to new ones.
+    Rows are only added or overwritten. When an array fills up, the catalog moves to new ones.
     """
 
     articles: Articles
-    scan: Scan
-    shelf: Shelf
+    scan: ScanIndex
+    static: StaticScores
+    table: EmbeddingTable
     cards: list[bytes]  # by row: four bytes of length, then the Article without its body
-    tick: Array  # float64 [1]: the time for which the standings hold; see State.view
 
     def rows(self, numbers: Array) -> Array:
         """Each number's row, or -1."""
@@ -46,17 +48,17 @@ class Catalog:
 
     def __init__(self, sql: Sql, content: Content, live_since: float) -> None:
         self.generation = next(_generations)
-        self.spaces = content.spaces
+        self.embedder = content.embedder
         self.trained_on = content.trained_on
         self.learned_through = content.position
-        self.names: dict[str, dict[str, int]] = {facet: {"": n} for n, facet in enumerate(FACETS)}
-        self._name_count = len(FACETS)
+        self.value_ids = ValueIds()
         self._sql = sql
         self._lock = threading.Lock()
         self._versions: list[int] = [-1] * len(content.numbers)
-        self.view = _view(content.shelf, [b""] * len(content.numbers))
-        self._fit_numbers(int(content.numbers.max(initial=0)))
-        self.view.articles.row_of[content.numbers] = np.arange(len(content.numbers))
+        self._values_used = 0
+        row_of = np.full(content.numbers.max(initial=0) + _SPARE_NUMBERS, -1, np.int32)
+        row_of[content.numbers] = np.arange(len(content.numbers))
+        self.view = _empty_view(content.table, row_of, 0, [b""] * len(content.numbers))
         wanted = set(content.numbers.tolist()).union(stored.published_since(sql, live_since))
         self._load(sorted(wanted), -math.inf, embedded_through=content.position)
 
@@ -91,83 +93,63 @@ class Catalog:
         rows = np.array([row if row >= 0 else next(unused) for row, _ in changed])
         size = next(unused)
         listings = [listing for _, listing in changed]
-        numbers = np.array([listing.number for listing in listings])
-        self._fit_rows(size)
-        self._fit_numbers(int(numbers.max()))
-        articles, scan, shelf, cards, _ = self.view
+        records, values = encode(listings, self.value_ids, self._values_used)
+        numbers, values_used = records["number"], self._values_used + len(values)
+        view = self._with_room(size, values_used, int(numbers.max()))
         stale = [row < 0 or listing.version > embedded_through for row, listing in changed]
-        shelf.embed(self._sql, self.spaces, rows[stale], numbers[stale].tolist())
+        view.table.embed(self._sql, self.embedder, rows[stale], numbers[stale].tolist())
 
-        self._number_names(listings)
-        records = np.array([self._record(listing) for listing in listings], LISTING)
-        cards += [b""] * (size - len(cards))
+        view.cards.extend([b""] * (size - len(view.cards)))
         self._versions += [-1] * (size - len(self._versions))
         for row, listing in zip(rows.tolist(), listings, strict=True):
-            cards[row] = len(listing.card).to_bytes(4, "little") + listing.card
+            view.cards[row] = len(listing.card).to_bytes(4, "little") + listing.card
             self._versions[row] = listing.version
         # In this order, a call on another thread never meets a row that is not ready.
-        articles.sizes[NAMES] = self._name_count
+        articles, scan = view.articles, view.scan
+        articles.values[self._values_used : values_used], self._values_used = values, values_used
         articles.listings[rows] = records
-        articles.sizes[ROWS] = size
-        articles.row_of[numbers] = rows
-        articles.sizes[NEWEST] = max(articles.sizes[NEWEST], numbers.max())
         if records["radius"].any():
-            placed = np.union1d(scan.placed, rows[records["radius"] > 0]).astype(np.int32)
-            self.view = self.view._replace(scan=scan._replace(placed=placed))
+            placed = np.union1d(scan.placed, rows[records["radius"] > 0])
+            scan = scan._replace(placed=placed.astype(np.int32))
+        newest = max(articles.newest, int(numbers.max()))
+        self.view = view._replace(articles=articles._replace(size=size, newest=newest), scan=scan)
+        articles.row_of[numbers] = rows
 
-    def _record(self, listing: Listing) -> tuple[float, ...]:
-        end_time = math.inf if listing.expire_time is None else listing.expire_time
-        place = (0.0, 0.0, 0.0, 0.0)
-        if listing.radius and listing.latitude is not None and listing.longitude is not None:
-            place = (listing.radius, *geo.position(listing.latitude, listing.longitude))
-        return (
-            listing.publish_time,
-            -math.inf if listing.retracted else end_time,
-            listing.number,
-            self.names["category"][listing.category],
-            self.names["source"][listing.source],
-            self.names["language"][listing.language],
-            self.names["outlet"][listing.outlet],
-            *place,
+    def _with_room(self, rows: int, values: int, highest_number: int) -> View:
+        """The view or, if one of its arrays is too short, a copy with longer ones."""
+        view, used = self.view, slice(len(self._versions))
+        old, table = view.articles, view.table
+        if (
+            rows <= len(old.listings)
+            and values <= len(old.values)
+            and highest_number < len(old.row_of)
+        ):
+            return view
+        if rows > len(old.listings):
+            table = EmbeddingTable.empty(self.embedder, rows * 3 // 2)
+            table.put(used, Embeddings(*(array[used] for array in view.table.embeddings)))
+        row_of = np.full(max(highest_number + _SPARE_NUMBERS, len(old.row_of)), -1, np.int32)
+        row_of[: len(old.row_of)] = old.row_of
+        new = _empty_view(table, row_of, 2 * values, view.cards)
+        new.articles.listings[used] = old.listings[used]
+        new.articles.values[: self._values_used] = old.values[: self._values_used]
+        return new._replace(
+            articles=new.articles._replace(newest=old.newest),
+            scan=new.scan._replace(placed=view.scan.placed),
         )
 
-    def _number_names(self, listings: list[Listing]) -> None:
-        for facet in FACETS:
-            known = self.names[facet]
-            if new := sorted({getattr(listing, facet) for listing in listings}.difference(known)):
-                # A new dict, since calls on other threads may be walking the old one.
-                self.names[facet] = known | dict(zip(new, itertools.count(self._name_count)))
-                self._name_count += len(new)
 
-    def _fit_numbers(self, highest: int) -> None:
-        articles = self.view.articles
-        if highest >= len(articles.row_of):
-            row_of = np.full(highest + 4096, -1, np.int32)
-            row_of[: len(articles.row_of)] = articles.row_of
-            self.view = self.view._replace(articles=articles._replace(row_of=row_of))
-
-    def _fit_rows(self, count: int) -> None:
-        old, used = self.view, slice(len(self._versions))
-        if count > len(old.articles.listings):
-            new = _view(Shelf.empty(self.spaces, count * 3 // 2), old.cards)
-            new.shelf.put(used, Vectors(*(array[used] for array in old.shelf.vectors)))
-            new.articles.listings[used] = old.articles.listings[used]
-            new.articles.sizes[:] = old.articles.sizes
-            self.view = new._replace(
-                articles=new.articles._replace(row_of=old.articles.row_of.copy()),
-                scan=new.scan._replace(placed=old.scan.placed),
-            )
-
-
-def _view(shelf: Shelf, cards: list[bytes]) -> View:
-    vectors, rows = shelf.vectors, len(shelf.vectors.dense)
+def _empty_view(table: EmbeddingTable, row_of: Array, values: int, cards: list[bytes]) -> View:
+    embeddings, static = table.embeddings, StaticScores(len(table.embeddings.dense))
     articles = Articles(
-        np.array([0, 0, len(FACETS)], np.int64),
-        np.full(1, -1, np.int32),
-        np.zeros(rows, LISTING),
-        vectors.dense,
-        vectors.terms,
-        vectors.strengths,
+        size=0,
+        newest=0,
+        row_of=row_of,
+        listings=np.zeros(len(embeddings.dense), LISTING),
+        values=np.zeros(values, np.int64),
+        dense=embeddings.dense,
+        terms=embeddings.terms,
+        strengths=embeddings.strengths,
     )
-    scan = Scan(shelf.columns, np.full((2, rows), OUT, np.int16), np.empty(0, np.int32))
-    return View(articles, scan, shelf, cards, np.array([math.nan]))
+    scan = ScanIndex(table.columns, static.scores, placed=np.empty(0, np.int32))
+    return View(articles, scan, static, table, cards)

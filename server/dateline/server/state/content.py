@@ -1,4 +1,4 @@
-"""The content model: the spaces, and the vectors of the articles that were live when it was made.
+"""The content model: the embedder, and the embeddings of the articles that were live at training.
 
 Its arrays have spare rows. Processes on one machine map the same file, and an article added later
 costs each of them only the pages that it touches.
@@ -9,60 +9,70 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import spaces
-from dateline.model.articles import BLOCK
 from dateline.model.compiled import Array
-from dateline.model.spaces import Spaces, Vectors
+from dateline.model.content import embeddings
+from dateline.model.content.embeddings import Embedder, Embeddings
+from dateline.model.content.representations import WIDTH
 from dateline.server.store import articles
 from dateline.server.store.database import Sql
 
-NAME = "content"
 _AT_A_TIME = 256
 
 
-class Shelf(NamedTuple):
-    """Rows of vectors, with room for more."""
+class EmbeddingTable(NamedTuple):
+    """Rows of embeddings, with room for more."""
 
-    vectors: Vectors
-    columns: Array  # `vectors.dense`, transposed
+    embeddings: Embeddings
+    columns: Array  # `embeddings.dense`, transposed
 
     @classmethod
-    def empty(cls, of: Spaces, rows: int) -> "Shelf":
-        rows = -(-rows // BLOCK) * BLOCK
-        shapes = spaces.embed(of, [])
-        vectors = Vectors(*(np.zeros((rows, *like.shape[1:]), like.dtype) for like in shapes))
-        return cls(vectors, np.zeros((spaces.WIDTH, rows), np.int8))
+    def empty(cls, embedder: Embedder, rows: int) -> "EmbeddingTable":
+        shapes = embeddings.embed(embedder, [])
+        zeros = Embeddings(*(np.zeros((rows, *like.shape[1:]), like.dtype) for like in shapes))
+        return cls(zeros, np.zeros((WIDTH, rows), np.int8))
 
-    def put(self, rows: Array | slice, vectors: Vectors) -> None:
-        for mine, given in zip(self.vectors, vectors, strict=True):
-            mine[rows] = given
-        self.columns[:, rows] = vectors.dense.T
+    def put(self, rows: Array | slice, given: Embeddings) -> None:
+        for mine, theirs in zip(self.embeddings, given, strict=True):
+            mine[rows] = theirs
+        self.columns[:, rows] = given.dense.T
 
-    def embed(self, sql: Sql, of: Spaces, rows: Array, numbers: Sequence[int]) -> None:
+    def embed(self, sql: Sql, embedder: Embedder, rows: Array, numbers: Sequence[int]) -> None:
         for start in range(0, len(rows), _AT_A_TIME):
             part = slice(start, start + _AT_A_TIME)
-            self.put(rows[part], spaces.embed(of, articles.bags(sql, numbers[part])))
+            self.put(rows[part], embeddings.embed(embedder, articles.bags(sql, numbers[part])))
+
+
+class TrainedOn(NamedTuple):
+    articles: int = 0
+    reads: int = 0
+    seed: int = 0
+    lda_topics: int = 0
 
 
 class Content(NamedTuple):
-    spaces: Spaces
-    shelf: Shelf
+    embedder: Embedder
+    table: EmbeddingTable
     numbers: Array  # the article in each row that is in use
-    trained_on: tuple[int, ...]  # how many articles and reads, with which seed and topic count
-    position: int  # an article whose version is later has other vectors by now
+    trained_on: TrainedOn
+    position: int  # an article whose version is later has other embeddings by now
 
     @classmethod
     def untrained(cls, lda_topics: int) -> "Content":
-        plain = spaces.untrained(lda_topics)
-        return cls(plain, Shelf.empty(plain, 256), np.empty(0, np.int32), (0, 0, 0, 0), 0)
+        plain = embeddings.untrained(lda_topics)
+        return cls(plain, EmbeddingTable.empty(plain, 256), np.empty(0, np.int32), TrainedOn(), 0)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array], position: int) -> "Content":
-        shelf = Shelf(Vectors(*(arrays[name] for name in Vectors._fields)), arrays["columns"])
-        trained_on = tuple(arrays["trained_on"].tolist())
-        return cls(Spaces.of(arrays), shelf, arrays["numbers"], trained_on, position)
+    def from_arrays(cls, arrays: Mapping[str, Array], position: int) -> "Content":
+        rows = Embeddings(**{name: arrays[name] for name in Embeddings._fields})
+        return cls(
+            embedder=Embedder.from_arrays(arrays),
+            table=EmbeddingTable(rows, arrays["columns"]),
+            numbers=arrays["numbers"],
+            trained_on=TrainedOn(*arrays["trained_on"].tolist()),
+            position=position,
+        )
 
-    def arrays(self) -> dict[str, Array]:
-        own = {"columns": self.shelf.columns, "numbers": self.numbers}
+    def to_arrays(self) -> dict[str, Array]:
+        own = {"columns": self.table.columns, "numbers": self.numbers}
         own["trained_on"] = np.array(self.trained_on)
-        return self.spaces.arrays() | self.shelf.vectors._asdict() | own
+        return self.embedder.to_arrays() | self.table.embeddings._asdict() | own

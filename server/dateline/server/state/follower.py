@@ -3,89 +3,113 @@
 import math
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import islice
+from typing import Protocol
 
 import numpy as np
 
-from dateline.model import activity, blend, candidates, events, history
-from dateline.model.articles import ROWS, Scope, in_scope
 from dateline.model.compiled import Array
+from dateline.model.decay import DAY
+from dateline.model.ranking import score
+from dateline.model.ranking.articles import main_values
+from dateline.model.ranking.attributes import CATEGORY
+from dateline.model.ranking.eligibility import Scope, eligible_rows
+from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
+from dateline.model.ranking.history import INTERACTION
+from dateline.model.stats import covisitation, live
 from dateline.server.settings import Settings
-from dateline.server.state import content, feedback, places
+from dateline.server.state import places
 from dateline.server.state.catalog import Catalog, View
 from dateline.server.state.content import Content
-from dateline.server.state.feedback import EVERYONE, NO_CLUSTER, Feedback
-from dateline.server.state.reader import Reader, as_entries
+from dateline.server.state.reader import Reader
 from dateline.server.state.readers import Readers
-from dateline.server.store import articles, facts, log, models, promotions, reader_models
+from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
+from dateline.server.state.votes import EVERYONE, NO_CLUSTER, ClusterVotes
+from dateline.server.store import articles, log, metadata, models, promotions, reader_models
 from dateline.server.store.database import Database
-from dateline.server.store.log import FIRST_NOTE, Note
+from dateline.server.store.log import FIRST_CHANGE, Change
+from dateline.server.store.models import Model, Spec
 from dateline.v1 import reader_service_pb2 as pb
 
-ACTIVITY, WEIGHTS = "activity", "weights"
 _ENTRIES_AT_A_TIME = 5000
-_ROWS_AT_A_TIME = 4096
 # A call recounts this many voters at most, and none with a long history; `maintain` does the rest.
 _VOTERS_A_CALL = 64
 _LONG_HISTORY = 2000
-_NO_ITEMS = np.empty(0, history.ITEM)
+
+
+class Observer(Protocol):
+    def observe(self, state: "State", entries: Array) -> Iterator[int]:
+        """See log entries before they are counted.
+
+        Yield an index to have all entries before it counted, and `state` as it then stood.
+        """
 
 
 class State:
     """Start-up loads the stored models, and follows the log from the last checkpoint on."""
 
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, observer: Observer | None = None
+    ) -> None:
         self.database = database
         self.settings = settings
-        self.max_age = settings.max_age_days * activity.DAY
-        self.signing_key = facts.signing_key(database)
+        self.max_age = settings.max_age_days * DAY
+        self.signing_key = metadata.signing_key(database)
         self.readers = Readers(database, settings.cached_readers)
-        self.weights = blend.SHIPPED
-        self.models: dict[str, models.Model] = {}
-        # What the catalog and the feedback were made from. It lags `models` until `maintain`.
-        self._serving: dict[str, object] = {}
+        self.weights = score.PRIOR
+        self.models: dict[str, Model] = {}
+        self._observer = observer
         self._lock = threading.RLock()
         self._swapping = threading.Lock()
-        self._pulse: object = None
+        self._last_commit: object = None
 
-        # Notes up to here tell of nothing that is not about to be loaded.
+        # Changes up to this position are in what is about to be loaded.
         self._loaded_through = log.head(database)
-        self._load_facts()
+        self._load_metadata()
         self._load_models()
         self.promotions = promotions.running(database, self.now())
-        self.catalog = self._new_catalog(self.models.get(content.NAME))
+        # What the catalog and the votes were made from. It lags `models` until `maintain`.
+        self._serving: dict[Spec, object] = {CONTENT: self.model(CONTENT), CLUSTERS: None}
+        self.catalog = self._new_catalog(self.model(CONTENT))
         # No votes until the log has been followed: to its reads, they are in the future.
-        self.feedback = Feedback(database, None, 0, math.inf)
-        self._serving = {content.NAME: self.models.get(content.NAME), feedback.NAME: None}
-        self.activity, self.position = activity.empty(), 0
-        if checkpoint := self.models.get(ACTIVITY):
-            self.activity = activity.from_arrays(models.load(database, checkpoint))
-            self.position = checkpoint.position
+        self.votes = ClusterVotes(database, None, 0, math.inf)
+        self.stats, self.position = self._checkpoint()
+        # With a checkpoint in another layout, only the learner goes through the whole log.
+        self._awaits_checkpoint = not (self.position or observer) and CHECKPOINT.name in self.models
+        if self._awaits_checkpoint:
+            self.position = self._loaded_through
         self.maintain()
 
     def now(self) -> float:
         return self._manual_time if self.settings.manual_clock else time.time()
 
+    def model(self, spec: Spec) -> Model | None:
+        """The stored model of a kind, unless it is in another layout and awaits its rebuilding."""
+        return models.usable(self.models, spec)
+
     def refresh(self) -> None:
         """Catch up, so that every write acknowledged before this call counts."""
-        pulse = self.database.pulse()
-        if pulse == self._pulse:
+        last_commit = self.database.last_commit()
+        if last_commit == self._last_commit:
             return
         with self._lock:
-            if pulse != self._pulse:
+            if last_commit != self._last_commit:
                 self._follow_log()
-                for voter in list(islice(self.feedback.unsettled, _VOTERS_A_CALL)):
+                for voter in list(islice(self.votes.to_recount, _VOTERS_A_CALL)):
                     if not log.has_more_than(self.database, voter, _LONG_HISTORY):
-                        self._settle(voter)
+                        self._recount(voter)
         # Once AdvanceClock has returned, the new models serve on every worker.
         if self.settings.manual_clock and self.has_learned():
             self._swap_models()
-        self._pulse = pulse
+        self._last_commit = last_commit
 
-    def maintain(self) -> None:
-        """Catch up, and do the slow work that calls should not wait for."""
-        self.refresh()
+    def maintain(self, follow: bool = True) -> None:
+        """Do the slow work that calls should not wait for. Without `follow`, the log is left."""
+        if follow:
+            self.refresh()
+        else:
+            self._load_models()
         try:
             self._swap_models()
         finally:  # A model that does not fit on the disk must not stop the rest.
@@ -93,26 +117,29 @@ class State:
 
     def has_learned(self) -> bool:
         """Whether learning has caught up with the manual clock."""
-        known = self.facts
-        return known.get(facts.LEARNED_THROUGH) == known.get(facts.MANUAL_TIME_POSITION)
+        known = self.metadata
+        return known.get(metadata.LEARNED_THROUGH) == known.get(metadata.MANUAL_TIME_POSITION)
 
     def view(self, catalog: Catalog, now: float) -> View:
-        """The catalog's arrays, with standings that hold for `now`."""
+        """The catalog's arrays, with static scores that hold for `now`."""
         view = catalog.view
-        tick = now - now % candidates.TICK_SECONDS
-        if view.tick[0] != tick:
+        inputs = StaticInputs(
+            tick=now - now % TICK_SECONDS,
+            max_age=self.max_age,
+            weights=self.weights,
+            counts=self.stats.counts,
+            votes=self.votes.of(EVERYONE),
+        )
+        if not view.static.hold_for(view.articles, inputs):
             with self._lock:
-                if view.tick[0] != tick:
-                    rows = np.arange(view.articles.sizes[ROWS], dtype=np.int32)
-                    self._set_standings(view, rows, tick)
-                    view.tick[0] = tick
+                view.static.refresh(view.articles, inputs)
         return view
 
     def describe(self, reader: Reader) -> pb.Reader:
         described = pb.Reader.FromString(reader.row.profile)
         described.id = reader.id
         if described.preferences:
-            described.preferences.update(reader.past(self.now()).scores)
+            described.preferences.update(reader.history(self.now()).scores)
         return described
 
     def places(self, reader: Reader) -> list[pb.Place]:
@@ -121,149 +148,150 @@ class State:
 
     def categories(self) -> dict[str, int]:
         """How many articles of each named category can be recommended now."""
-        now, catalog = self.now(), self.catalog
-        live = catalog.view.articles
-        scope = Scope(now, now - self.max_age, math.inf, np.empty(0, bool), np.empty(0, np.int32))
-        found = live.listings["category"][in_scope(live, scope)]
+        catalog = self.catalog
+        held = catalog.view.articles
+        found = main_values(held, CATEGORY, eligible_rows(Scope(self.now(), self.max_age), held))
         counts = dict(zip(*np.unique(found, return_counts=True), strict=True))
-        named = sorted(catalog.names["category"].items())
-        return {name: int(counts[n]) for name, n in named if name and n in counts}
+        named = sorted(catalog.value_ids.named(CATEGORY).items())
+        return {name: int(counts[id]) for name, id in named if id in counts}
 
     def _follow_log(self) -> None:
         head = math.inf
         while self.position < head:
-            if rows := log.after(self.database, self.position, _ENTRIES_AT_A_TIME):
-                self._apply(as_entries(rows))
-            if len(rows) < _ENTRIES_AT_A_TIME:
+            if len(entries := log.after(self.database, self.position, _ENTRIES_AT_A_TIME)):
+                self._apply(entries)
+            if len(entries) < _ENTRIES_AT_A_TIME:
                 return
             if head == math.inf:  # Chase no further, or a long import would hold up every call.
                 head = log.head(self.database)
 
     def _apply(self, entries: Array) -> None:
-        # Notes read the store, which may fail, so they go first: applying one twice is harmless.
-        happened = entries
-        if entries[:, events.KIND].max() >= FIRST_NOTE:
-            is_note = entries[:, events.KIND] >= FIRST_NOTE
-            self._apply_notes(entries[is_note & (entries[:, 0] > self._loaded_through)])
-            happened = entries[~is_note]
-        self._record(happened)
-        if happened is not entries:
-            for reader in entries[entries[:, events.KIND] == Note.ERASED, events.READER]:
-                activity.forget(self.activity, int(reader))
-        self.position = int(entries[-1, events.POSITION])
+        # Changes read the store, which may fail, so they go first: applying one twice is harmless.
+        events = entries
+        if (is_change := entries["kind"] >= FIRST_CHANGE).any():
+            self._apply_changes(entries[is_change & (entries["position"] > self._loaded_through)])
+            events = entries[~is_change]
+        start = 0
+        for stop in self._observer.observe(self, entries) if self._observer else ():
+            self._count(entries[start:stop])
+            start = stop
+        self._count(entries[start:])
+        self.position = int(entries["position"][-1])
         if self.position > self._loaded_through:
-            self.readers.follow(happened)
-            self.feedback.follow(entries)
+            self.readers.follow(events)
+            self.votes.follow(entries)
 
-    def _record(self, entries: Array) -> None:
-        activity.record(self.activity, entries)
-        self._restand(entries[:, events.ARTICLE].astype(np.int32))
+    def _count(self, entries: Array) -> None:
+        _record(self.stats, entries)
+        self._rescore(entries["article"])
 
-    def _apply_notes(self, notes: Array) -> None:
-        kinds = notes[:, events.KIND]
-        if Note.FACTS in kinds:
-            self._load_facts()
-        if Note.MODELS in kinds:
+    def _apply_changes(self, changes: Array) -> None:
+        kinds = changes["kind"]
+        if Change.METADATA in kinds:
+            self._load_metadata()
+        if Change.MODELS in kinds:
             self._load_models()
-        if Note.PROMOTIONS in kinds:
+        if Change.PROMOTIONS in kinds:
             self.promotions = promotions.running(self.database, self.now())
-        if Note.ARTICLE in kinds:
-            self._follow_articles(notes[kinds == Note.ARTICLE, events.ARTICLE].astype(int).tolist())
-        if len(readers := notes[(kinds == Note.READER) | (kinds == Note.ERASED), events.READER]):
-            self.readers.drop(readers.astype(int).tolist())
+        if numbers := set(changes["article"][kinds == Change.ARTICLE].tolist()):
+            self.catalog.follow(numbers, self.now() - self.max_age)
+        if len(readers := changes["reader"][(kinds == Change.READER) | (kinds == Change.ERASED)]):
+            self.readers.drop(readers.tolist())
 
-    def _follow_articles(self, numbers: Iterable[int]) -> None:
-        changed = set(numbers)
-        self.catalog.follow(changed, self.now() - self.max_age)
-        self._restand(np.fromiter(changed, np.int32))
-
-    def _load_facts(self) -> None:
-        self.facts = facts.load(self.database)
-        self._manual_time = float(self.facts.get(facts.MANUAL_TIME, 0))
+    def _load_metadata(self) -> None:
+        self.metadata = metadata.load(self.database)
+        self._manual_time = float(self.metadata.get(metadata.MANUAL_TIME, 0))
 
     def _load_models(self) -> None:
         current = models.current(self.database)
-        if (weights := current.get(WEIGHTS)) and weights != self.models.get(WEIGHTS):
-            self.weights = blend.from_arrays(models.load(self.database, weights))
-            if self._serving:
-                self.catalog.view.tick[0] = math.nan
+        if (weights := models.usable(current, WEIGHTS)) and weights != self.model(WEIGHTS):
+            self.weights = score.from_arrays(models.load(self.database, weights))
         self.models = current
 
     def _tidy(self) -> None:
-        for voter in list(self.feedback.unsettled):
+        for voter in list(self.votes.to_recount):
             self._ballot(voter)  # loads their history, while no call waits for the lock
-            self._settle(voter)
+            self._recount(voter)
         self.readers.trim()
         now = self.now()
         with self._lock:
-            running = [p for p in self.promotions if p[1].end_time.ToMicroseconds() > now * 1e6]
-            self.promotions = running
+            self.promotions = {
+                number: promotion
+                for number, promotion in self.promotions.items()
+                if promotion.end_time.ToMicroseconds() > now * 1e6
+            }
         self.view(self.catalog, now)
 
     def _swap_models(self) -> None:
         with self._swapping:
-            if (model := self.models.get(content.NAME)) != self._serving[content.NAME]:
+            if (model := self.model(CONTENT)) != self._serving[CONTENT]:
                 self._swap_catalog(model)
             # Votes older than any live article are let go daily, so that every follower holds
             # the same ones, whenever it started.
-            since = (self.now() - self.max_age) // activity.DAY * activity.DAY
-            if (model := self.models.get(feedback.NAME), since) != self._serving[feedback.NAME]:
-                self._swap_feedback(model, since)
+            since = (self.now() - self.max_age) // DAY * DAY
+            if (model := self.model(CLUSTERS), since) != self._serving[CLUSTERS]:
+                self._swap_votes(model, since)
+            if self._awaits_checkpoint and self.model(CHECKPOINT):
+                self._swap_stats()
 
-    def _new_catalog(self, model: models.Model | None) -> Catalog:
+    def _new_catalog(self, model: Model | None) -> Catalog:
         if model:
             arrays = models.mapped(self.database, model, self.settings.data / "cache")
-            vectors = Content.of(arrays, model.position)
+            content = Content.from_arrays(arrays, model.position)
         else:
-            vectors = Content.untrained(self.settings.lda_topics)
-        return Catalog(self.database, vectors, self.now() - self.max_age)
+            content = Content.untrained(self.settings.lda_topics)
+        return Catalog(self.database, content, self.now() - self.max_age)
 
-    def _swap_catalog(self, model: models.Model | None) -> None:
+    def _swap_catalog(self, model: Model | None) -> None:
         began = self.position
         catalog = self._new_catalog(model)
         with self._lock:
             catalog.follow(articles.changed_after(self.database, began), self.now() - self.max_age)
-            self.catalog, self._serving[content.NAME] = catalog, model
+            self.catalog, self._serving[CONTENT] = catalog, model
 
-    def _swap_feedback(self, model: models.Model | None, since: float) -> None:
+    def _swap_votes(self, model: Model | None, since: float) -> None:
         began = self.position
         arrays = models.load(self.database, model) if model else None
-        tally = Feedback(self.database, arrays, model.position if model else 0, since)
+        votes = ClusterVotes(self.database, arrays, model.position if model else 0, since)
         with self._lock:
-            voters = {*tally.voters, *self.feedback.voters, *self.feedback.unsettled}
-            tally.unsettled |= reader_models.active_after(self.database, began) & voters
-            self.feedback, self._serving[feedback.NAME] = tally, (model, since)
-            self.catalog.view.tick[0] = math.nan
+            voters = {*votes.voters, *self.votes.voters, *self.votes.to_recount}
+            votes.to_recount |= reader_models.active_after(self.database, began) & voters
+            self.votes, self._serving[CLUSTERS] = votes, (model, since)
 
-    def _settle(self, voter: int) -> None:
+    def _checkpoint(self) -> tuple[live.Stats, int]:
+        """The stored statistics, and the position in the log up to which they count."""
+        if model := self.model(CHECKPOINT):
+            return live.from_arrays(models.load(self.database, model)), model.position
+        return live.empty(), 0
+
+    def _swap_stats(self) -> None:
+        stats, position = self._checkpoint()
+        with self._lock:
+            while position < self.position:
+                entries = log.after(self.database, position, _ENTRIES_AT_A_TIME)
+                _record(stats, entries[entries["position"] <= self.position])
+                position = int(entries["position"][-1]) if len(entries) else self.position
+            self.stats, self._awaits_checkpoint = stats, False
+
+    def _recount(self, voter: int) -> None:
         """Recount the votes of a reader who has acted, under the cluster that they are now in."""
         with self._lock:
-            self._restand(self.feedback.recount(voter, *self._ballot(voter)))
-            self.feedback.unsettled.discard(voter)
+            self._rescore(self.votes.recount(voter, *self._ballot(voter)))
+            self.votes.to_recount.discard(voter)
 
     def _ballot(self, voter: int) -> tuple[int, Array]:
         if (reader := self.readers.by_number(voter)) is None:
-            return NO_CLUSTER, _NO_ITEMS
-        past = reader.past(self.now())
-        return self.feedback.cluster_of(past, self.catalog), past.items
+            return NO_CLUSTER, np.empty(0, INTERACTION)
+        history = reader.history(self.now())
+        return self.votes.cluster_of(history, self.catalog), history.interactions
 
-    def _restand(self, numbers: Array) -> None:
-        """Bring the standings of some articles up to date."""
+    def _rescore(self, numbers: Array) -> None:
         view = self.catalog.view
-        if len(numbers) and not math.isnan(view.tick[0]):
-            rows = view.rows(numbers)
-            self._set_standings(view, rows[rows >= 0], view.tick[0])
+        rows = view.rows(numbers)
+        view.static.update(view.articles, rows[rows >= 0])
 
-    def _set_standings(self, view: View, rows: Array, tick: float) -> None:
-        # Once even with no rows, so that an empty server has the kernel warm.
-        for start in range(0, len(rows) or 1, _ROWS_AT_A_TIME):
-            candidates.set_standings(
-                view.articles.listings,
-                rows[start : start + _ROWS_AT_A_TIME],
-                self.activity.counts,
-                self.feedback.votes(EVERYONE),
-                self.weights,
-                tick,
-                self.max_age,
-                view.scan.standings,
-            )
+
+def _record(stats: live.Stats, entries: Array) -> None:
+    live.record(stats, entries)
+    for reader in entries["reader"][entries["kind"] == Change.ERASED].tolist():
+        covisitation.forget(stats.covisitation, reader)

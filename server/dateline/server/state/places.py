@@ -40,5 +40,5 @@ def load(sql: Sql, reader: int) -> PlaceModel | None:
     if (data := reader_models.arrays(sql, reader)) is None:
         return None
     arrays = models.unpack(data)
-    model = stpm.Stpm(*(arrays[name] for name in stpm.Stpm._fields))
+    model = stpm.Stpm(**{name: arrays[name] for name in stpm.Stpm._fields})
     return PlaceModel(model, arrays["fixes"], arrays["labels"])

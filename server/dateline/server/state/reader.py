@@ -2,57 +2,53 @@
 
 import math
 import threading
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from dateline.model import events, history
 from dateline.model.compiled import Array
-from dateline.model.history import NO_OUTLINE, Outline
+from dateline.model.decay import DAY
+from dateline.model.events import ENTRY, Kind
 from dateline.model.papers import clusters
+from dateline.model.ranking.history import NO_STPM, StpmSummary, interactions, summarise
 from dateline.server.store import articles, log, reader_models
 from dateline.server.store.database import Row, Sql
 from dateline.server.store.readers import ReaderRow
 from dateline.v1 import reader_service_pb2 as pb
 
-SEEN_SECONDS = 7 * 86400.0  # a showing is forgotten after this long
+IMPRESSION_SECONDS = 7 * DAY  # an impression is forgotten after this long
 _MOST_WAITING = 1000
 
 
-def as_entries(rows: Sequence[Row | Array]) -> Array:
-    return np.array(rows, np.float64).reshape(-1, events.COLUMNS)
+class FullHistory:
+    """What follows from a set of events. It never changes: a new event makes a new one."""
 
-
-class Past:
-    """What follows from a set of events. It never changes: a new event makes a new Past."""
-
-    def __init__(self, sql: Sql, reader: "Reader", entries: Array, outline: Outline) -> None:
+    def __init__(self, sql: Sql, reader: "Reader", entries: Array, stpm: StpmSummary) -> None:
         self.entries = entries
-        self.outline = outline
-        self.items = history.items(entries)
-        shown = entries[entries[:, events.KIND] == events.SEEN, events.TIME]
-        self.good_until = shown.min(initial=math.inf) + SEEN_SECONDS
-        self.history, self.hidden = history.history(self.items, outline)
+        self.stpm = stpm
+        self.interactions = interactions(entries)
+        shown = entries["time"][entries["kind"] == Kind.SEEN]
+        self.good_until = shown.min(initial=math.inf) + IMPRESSION_SECONDS
+        self.recent, self.consumed = summarise(self.interactions, stpm)
         self.scores = self._scores(sql, reader) if reader.profile.preferences else {}
-        self.held_by = -1  # the generation of the catalog that has rows for this history
+        self.held_by = -1  # the generation of the catalog that has rows for `recent`
         self.cluster = (-1, -1)  # the generation of some clusters, and the reader's among them
 
     def _scores(self, sql: Sql, reader: "Reader") -> dict[str, int]:
         """The reader's category scores, moved by their votes (Sood and Kaur's step V)."""
         given = dict(reader.profile.preferences)
-        votes = self.items[self.items["vote"] != 0]
+        votes = self.interactions[self.interactions["vote"] != 0]
         if (since := reader.row.scored_time) is not None:
             is_later = votes["vote_position"] > reader.row.scored_position
             votes = votes[is_later & (votes["vote_time"] >= since)]
         if not len(votes):
             return given
-        # Showings are forgotten, so they must not decide where a visit ends.
-        times = np.sort(self.entries[self.entries[:, events.KIND] != events.SEEN, events.TIME])
+        # Impressions are forgotten, so they must not decide where a visit ends.
+        times = np.sort(self.entries["time"][self.entries["kind"] != Kind.SEEN])
         visits = clusters.visits(times)[np.searchsorted(times, votes["vote_time"])]
         index = {name: k for k, name in enumerate(given)}
-        category = articles.categories(sql, votes["article"].tolist())
-        categories = np.array([index.get(category[n], -1) for n in votes["article"].tolist()])
+        cards = articles.cards(sql, votes["article"].tolist())
+        categories = np.array([index.get(cards[n].category, -1) for n in votes["article"].tolist()])
         start = np.array(list(given.values()))
         moved = clusters.after_votes(start, visits, categories, votes["vote"])
         return dict(zip(given, moved.tolist(), strict=True))
@@ -68,53 +64,56 @@ class Reader:
         self.digests: set[bytes] = set()  # of the tokens under which the cache holds this reader
         self._sql = sql
         self._lock = threading.Lock()
-        self._past: Past | None = None
+        self._history: FullHistory | None = None
         # Entries that the log has brought since loading began; None while nothing is loaded.
-        self._waiting: list[Array] | None = None
+        self._waiting: list[Row] | None = None
 
     @cached_property
     def profile(self) -> pb.Reader:
-        """As last set. The scores that votes have led to are in `past().scores`."""
+        """As last set. The scores that votes have led to are in `history().scores`."""
         return pb.Reader.FromString(self.row.profile)
 
     @property
     def size(self) -> int:
         """How many events are held."""
-        return len(past.entries) + len(self._waiting or ()) if (past := self._past) else 0
+        return len(held.entries) + len(self._waiting or ()) if (held := self._history) else 0
 
-    def take(self, entry: Array) -> bool:
+    def take(self, entry: Row) -> bool:
         """Take in a new event. False if so many wait unused that loading anew is cheaper."""
         if self._waiting is None:
             return True
-        self._waiting.append(entry.copy())
+        self._waiting.append(entry)
         return len(self._waiting) <= _MOST_WAITING
 
-    def past(self, now: float) -> Past:
-        # In this order: another thread empties `_waiting` only after it has replaced `_past`.
-        if not self._waiting and (past := self._past) and now <= past.good_until:
-            return past
+    def history(self, now: float) -> FullHistory:
+        # In this order: another thread empties `_waiting` only after it has replaced `_history`.
+        if not self._waiting and (held := self._history) and now <= held.good_until:
+            return held
         with self._lock:
-            if self._past is None:
+            if self._history is None:
                 self._waiting = []
-                self._past = Past(self._sql, self, *self.load(now))
-            past, waiting = self._past, self._waiting or []
-            if waiting or now > past.good_until:
+                self._history = FullHistory(self._sql, self, *self.load(now))
+            held, waiting = self._history, self._waiting or []
+            if waiting or now > held.good_until:
                 count = len(waiting)
-                new = as_entries(waiting[:count])
-                # Loading may have run ahead of the log's follower.
-                new = new[new[:, events.POSITION] > past.entries[:, events.POSITION].max(initial=0)]
-                entries = np.concatenate([past.entries, new])
-                is_forgotten = (entries[:, events.KIND] == events.SEEN) & (
-                    entries[:, events.TIME] < now - SEEN_SECONDS
-                )
-                self._past = Past(self._sql, self, entries[~is_forgotten], past.outline)
+                entries = _joined(held.entries, np.array(waiting[:count], ENTRY), now)
+                self._history = FullHistory(self._sql, self, entries, held.stpm)
                 del waiting[:count]
-            return self._past
+            return self._history
 
-    def load(self, now: float) -> tuple[Array, Outline]:
-        """The reader's events and STPM outline, straight from the store."""
+    def load(self, now: float) -> tuple[Array, StpmSummary]:
+        """The reader's events and STPM summary, straight from the store."""
         if not self.number:
-            return as_entries([]), NO_OUTLINE
-        entries = as_entries(log.events_of(self._sql, [self.number], now - SEEN_SECONDS))
-        fitted = reader_models.outlines(self._sql, [self.number]).get(self.number)
-        return entries, Outline.from_bytes(fitted[1]) if fitted else NO_OUTLINE
+            return np.empty(0, ENTRY), NO_STPM
+        entries = log.events_of(self._sql, [self.number], now - IMPRESSION_SECONDS)
+        fitted = reader_models.summaries(self._sql, [self.number]).get(self.number)
+        return entries, StpmSummary.from_bytes(fitted.summary) if fitted else NO_STPM
+
+
+def _joined(old: Array, new: Array, now: float) -> Array:
+    """Entries without the impressions that are too old."""
+    both = np.frombuffer(old.tobytes() + new.tobytes(), ENTRY)  # np.concatenate is slow on records
+    is_kept = (both["kind"] != Kind.SEEN) | (both["time"] >= now - IMPRESSION_SECONDS)
+    # Loading may have run ahead of the log's follower.
+    is_kept[len(old) :] &= new["position"] > old["position"].max(initial=0)
+    return both.compress(is_kept)

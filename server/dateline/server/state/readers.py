@@ -4,7 +4,6 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from dateline.model import events
 from dateline.model.compiled import Array
 from dateline.server.state.reader import Reader
 from dateline.server.store import readers as stored
@@ -49,8 +48,8 @@ class Readers:
     def follow(self, entries: Array) -> None:
         """Hand events to those of their readers who are in memory."""
         self._unweighed += len(entries) / _EVENTS_A_READER
-        for i, number in enumerate(entries[:, events.READER].tolist()):
-            if (reader := self._by_number.get(number)) and not reader.take(entries[i]):
+        for i, number in enumerate(entries["reader"].tolist()):
+            if (reader := self._by_number.get(number)) and not reader.take(entries[i].item()):
                 self.drop([number])
 
     def drop(self, numbers: Iterable[int]) -> None:

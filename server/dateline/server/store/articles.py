@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.content.text import Bag
-from dateline.server.store.database import Row, Sql, insert, run_among, take_numbers
-from dateline.server.store.log import Note, note
+from dateline.server.store.database import Sql, run_among, take_numbers, upsert
+from dateline.server.store.log import Change, record_change
 from dateline.v1.article_pb2 import Article
-
-DEFAULT_RADIUS_METERS = 10_000.0
 
 
 class Listing(NamedTuple):
@@ -21,27 +19,25 @@ class Listing(NamedTuple):
     version: int
     retracted: int
     publish_time: float
-    expire_time: float | None
-    latitude: float | None
-    longitude: float | None
-    radius: float | None
-    language: str  # the primary subtag, in lower case
-    category: str
-    source: str
-    outlet: str  # the source or, without one, the link's host
     card: bytes  # the serialised Article, without its body
 
 
-_LISTING = ", ".join(Listing._fields)
-_EDITABLE = [*Listing._fields[3:], "version", "digest"]
-_PUT = (
-    f"INSERT INTO articles (number, id, {', '.join(_EDITABLE)}) VALUES {{}} "
-    f"ON CONFLICT (number) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in _EDITABLE)}"
-)
+class _ArticleRow(NamedTuple):
+    number: int
+    id: str
+    version: int
+    publish_time: float
+    card: bytes
+    digest: bytes
 
 
-def primary_language(tag: str) -> str:
-    return tag.replace("_", "-").partition("-")[0].strip().lower()
+class _TextRow(NamedTuple):
+    article: int
+    title: str
+    word_ids: bytes
+    word_counts: bytes
+    word_labels: str
+    body: str
 
 
 def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
@@ -67,41 +63,45 @@ def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
     if not changed:
         return 0
     numbers = [number for number, *_ in changed]
-    versions = note(sql, Note.ARTICLE, articles=numbers)
+    versions = record_change(sql, Change.ARTICLE, articles=numbers)
     texts = [
-        (number, a.title, bag.ids.tobytes(), bag.counts.tobytes(), " ".join(bag.labels), a.body)
-        for number, a, bag, _ in changed
+        _TextRow(
+            article=number,
+            title=article.title,
+            word_ids=bag.ids.tobytes(),
+            word_counts=bag.counts.tobytes(),
+            word_labels=" ".join(bag.labels),
+            body=article.body,
+        )
+        for number, article, bag, _ in changed
     ]
-    listings = [
-        (number, article.id, *_columns(article), version, digest)
+    rows = [
+        _ArticleRow(
+            number=number,
+            id=article.id,
+            version=version,
+            publish_time=article.publish_time.ToMicroseconds() / 1e6,
+            card=_card(article),
+            digest=digest,
+        )
         for (number, article, _, digest), version in zip(changed, versions, strict=True)
     ]
-    insert(sql, _PUT, listings)
-    run_among(sql, "DELETE FROM article_texts WHERE article IN ({})", numbers)
-    insert(sql, "INSERT INTO article_texts VALUES {}", texts)
+    upsert(sql, "articles", "number", rows)
+    upsert(sql, "article_texts", "article", texts)
     return len(changed)
 
 
-def _columns(article: Article) -> Row:
-    """A listing's columns from `publish_time` on. It takes the body out of the article."""
+def _card(article: Article) -> bytes:
+    """It takes the body out of the article."""
     article.ClearField("body")
-    place = article.place
-    area = place.latitude, place.longitude, place.radius_meters or DEFAULT_RADIUS_METERS
-    return (
-        article.publish_time.ToMicroseconds() / 1e6,
-        article.expire_time.ToMicroseconds() / 1e6 if article.HasField("expire_time") else None,
-        *(area if article.HasField("place") else (None, None, None)),
-        primary_language(article.language),
-        article.category,
-        article.source,
-        article.source or article.url.partition("//")[2].partition("/")[0],
-        article.SerializeToString(),
-    )
+    return article.SerializeToString()
 
 
 def set_retracted(sql: Sql, numbers: Sequence[int], retracted: bool) -> None:
     if numbers:
-        for number, version in zip(numbers, note(sql, Note.ARTICLE, articles=numbers), strict=True):
+        for number, version in zip(
+            numbers, record_change(sql, Change.ARTICLE, articles=numbers), strict=True
+        ):
             statement = "UPDATE articles SET retracted = ?, version = ? WHERE number = ?"
             sql.run(statement, (int(retracted), version, number))
 
@@ -113,13 +113,13 @@ def numbers_of(sql: Sql, ids: Iterable[str]) -> dict[str, int]:
 
 
 def listings(sql: Sql, numbers: Iterable[int]) -> list[Listing]:
-    query = f"SELECT {_LISTING} FROM articles WHERE number IN ({{}})"
+    query = f"SELECT {', '.join(Listing._fields)} FROM articles WHERE number IN ({{}})"
     return [Listing._make(row) for row in run_among(sql, query, numbers)]
 
 
-def categories(sql: Sql, numbers: Iterable[int]) -> dict[int, str]:
-    query = "SELECT number, category FROM articles WHERE number IN ({})"
-    return dict(run_among(sql, query, numbers))
+def cards(sql: Sql, numbers: Iterable[int]) -> dict[int, Article]:
+    """Articles without their bodies, by number."""
+    return {each.number: Article.FromString(each.card) for each in listings(sql, numbers)}
 
 
 def published_since(sql: Sql, time: float) -> list[int]:

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from grpc import StatusCode
 
-from dateline.server.errors import Refusal
+from dateline.server.errors import ApiError
 
 Row = tuple[Any, ...]
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ class Sql(Protocol):
         """Run one statement, with ? for each parameter, and return its rows."""
 
 
-class StoreUnavailable(Refusal):
+class StoreUnavailable(ApiError):
     """The database is full, locked or out of reach. A fault in the SQL is never reported so."""
 
     def __init__(self, cause: object) -> None:
@@ -62,7 +62,7 @@ class Database(ABC):
         """Read, outside any transaction."""
 
     @abstractmethod
-    def pulse(self) -> object:
+    def last_commit(self) -> object:
         """A cheap value that differs whenever any process has added to the log."""
 
     @abstractmethod
@@ -157,6 +157,15 @@ def insert(sql: Sql, statement: str, rows: Sequence[Row]) -> list[Row]:
         marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
         returned += sql.run(statement.format(marks), [value for row in some for value in row])
     return returned
+
+
+def upsert(sql: Sql, table: str, key: str, rows: Sequence[NamedTuple]) -> None:
+    """Add rows whose fields are named as columns. Where a key is known, set those columns."""
+    if rows:
+        columns = rows[0]._fields
+        updates = ", ".join(f"{name} = excluded.{name}" for name in columns if name != key)
+        into = f"INSERT INTO {table} ({', '.join(columns)}) VALUES {{}}"
+        insert(sql, f"{into} ON CONFLICT ({key}) DO UPDATE SET {updates}", rows)
 
 
 def take_numbers(sql: Sql, counter: str, count: int) -> range:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dateline.server.store import articles as stored
 from dateline.server.store.database import Sql, last_number
-from dateline.server.store.log import EVENT_COLUMNS, FIRST_NOTE, EventRow, head
+from dateline.server.store.log import EVENT_COLUMNS, FIRST_CHANGE, EventRow, head
 from dateline.v1.article_pb2 import Article
 
 _ARTICLES_A_PAGE = 50
@@ -22,7 +22,7 @@ def events(sql: Sql) -> Iterator[tuple[EventRow, str, str]]:
     query = (
         f"SELECT {EVENT_COLUMNS}, (SELECT id FROM readers WHERE number = reader), "
         "(SELECT id FROM articles WHERE number = article) FROM log "
-        f"WHERE position > ? AND position <= ? AND kind < {FIRST_NOTE} ORDER BY position"
+        f"WHERE position > ? AND position <= ? AND kind < {FIRST_CHANGE} ORDER BY position"
     )
     for start in range(0, head(sql), _EVENTS_A_PAGE):
         for *row, reader_id, article_id in sql.run(query, (start, start + _EVENTS_A_PAGE)):

@@ -3,12 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from dateline.server.store.database import Sql, run_among
-from dateline.server.store.log import EVENT_COLUMNS, FIRST_NOTE, EventRow, Note, note
+from dateline.server.store.log import (
+    EVENT_COLUMNS,
+    FIRST_CHANGE,
+    IS_VOTE,
+    Change,
+    EventRow,
+    record_change,
+)
 
 
 def events(sql: Sql, reader: int, count: int) -> Iterator[list[tuple[EventRow, str]]]:
     """A reader's events with their articles' ids, oldest first, `count` at a time."""
-    query = f"SELECT position FROM log WHERE reader = ? AND kind < {FIRST_NOTE} ORDER BY time, 1"
+    query = f"SELECT position FROM log WHERE reader = ? AND kind < {FIRST_CHANGE} ORDER BY time, 1"
     positions = [position for (position,) in sql.run(query, (reader,))]
     # `+ 0` keeps the planner on the positions. A merge may have moved some of them meanwhile.
     query = (
@@ -29,9 +36,7 @@ def articles_by(sql: Sql, ids: Iterable[str], time: float) -> dict[str, int]:
 
 def vote_times(sql: Sql, reader: int, since: float) -> dict[int, float]:
     """The time of a reader's last vote on each article, where that is not before `since`."""
-    query = (
-        "SELECT article, time FROM log WHERE kind BETWEEN 3 AND 5 AND time >= ? AND reader + 0 = ?"
-    )
+    query = f"SELECT article, time FROM log WHERE {IS_VOTE} AND time >= ? AND reader + 0 = ?"
     return dict(sorted(sql.run(query, (since, reader))))
 
 
@@ -53,7 +58,7 @@ def move(sql: Sql, source: int, target: int) -> None:
     statement = (
         f"UPDATE log SET reader = ?, event_id = CASE WHEN EXISTS ({twin}) "
         "THEN 'merged-' || position || '-' || time ELSE event_id END "
-        f"WHERE reader = ? AND kind < {FIRST_NOTE}"
+        f"WHERE reader = ? AND kind < {FIRST_CHANGE}"
     )
     sql.run(statement, (target, target, source))
     sql.run("DELETE FROM reader_models WHERE reader = ?", (target,))
@@ -64,4 +69,4 @@ def erase(sql: Sql, reader: int) -> None:
     sql.run("DELETE FROM log WHERE reader = ?", (reader,))
     sql.run("DELETE FROM reader_models WHERE reader = ?", (reader,))
     sql.run("DELETE FROM readers WHERE number = ?", (reader,))
-    note(sql, Note.ERASED, readers=[reader])
+    record_change(sql, Change.ERASED, readers=[reader])

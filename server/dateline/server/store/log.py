@@ -1,24 +1,28 @@
-"""The ordered log: readers' events, and notes that something else in the store has changed."""
+"""The ordered log: readers' events, and records of other changes to the store."""
 
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from dateline.server.store.database import Row, Sql, insert, last_number, run_among, take_numbers
+import numpy as np
+
+from dateline.model.compiled import Array
+from dateline.model.events import ENTRY, VOTES, Kind
+from dateline.server.store.database import Sql, insert, last_number, run_among, take_numbers
 
 
-class Note(IntEnum):
-    """Kinds of entry other than events, whose kinds are the API's."""
+class Change(IntEnum):
+    """Kinds of entry other than events, whose kinds are `events.Kind`."""
 
     ARTICLE = 10  # published, edited, retracted or restored
     READER = 11  # their profile, tokens, model or past events
     ERASED = 12  # the tombstone of a reader
     MODELS = 13
-    FACTS = 14
+    METADATA = 14
     PROMOTIONS = 15
 
 
-FIRST_NOTE = int(min(Note))
+FIRST_CHANGE = int(min(Change))
 
 
 class EventRow(NamedTuple):
@@ -34,9 +38,10 @@ class EventRow(NamedTuple):
     feed_id: str | None
 
 
-# Every reading of the log for ranking has these columns, all numbers.
-_NUMBERS = "position, kind, reader, article, time, latitude, longitude, accuracy, dwell"
 EVENT_COLUMNS = ", ".join(EventRow._fields)
+# Spelled as in the index log_votes, or the planners would not use that.
+IS_VOTE = f"kind BETWEEN {min(VOTES)} AND {max(VOTES)}"
+_ENTRIES = f"SELECT {', '.join(ENTRY.names or ())} FROM log"
 
 
 def append_events(sql: Sql, events: Sequence[EventRow]) -> None:
@@ -49,7 +54,9 @@ def append_events(sql: Sql, events: Sequence[EventRow]) -> None:
     )
 
 
-def note(sql: Sql, kind: Note, readers: Sequence[int] = (), articles: Sequence[int] = ()) -> range:
+def record_change(
+    sql: Sql, kind: Change, readers: Sequence[int] = (), articles: Sequence[int] = ()
+) -> range:
     """Tell followers of a change, to each reader or article if any, and return the positions."""
     subjects = [(reader, 0) for reader in readers] + [(0, article) for article in articles]
     subjects = subjects or [(0, 0)]
@@ -67,18 +74,18 @@ def head(sql: Sql) -> int:
     return last_number(sql, "log")
 
 
-def after(sql: Sql, position: int, limit: int) -> list[Row]:
-    query = f"SELECT {_NUMBERS} FROM log WHERE position > ? ORDER BY position LIMIT ?"
-    return sql.run(query, (position, limit))
+def after(sql: Sql, position: int, limit: int) -> Array:
+    query = f"{_ENTRIES} WHERE position > ? ORDER BY position LIMIT ?"
+    return np.array(sql.run(query, (position, limit)), ENTRY)
 
 
-def events_of(sql: Sql, readers: Iterable[int], seen_since: float) -> list[Row]:
-    """Readers' events, in no order. Showings, which are many, go back to `seen_since` only."""
+def events_of(sql: Sql, readers: Iterable[int], seen_since: float) -> Array:
+    """Readers' events, in no order. Impressions, which are many, go back to `seen_since` only."""
     query = (
-        f"SELECT {_NUMBERS} FROM log WHERE kind < {FIRST_NOTE} AND (kind != 1 OR time >= ?) "
+        f"{_ENTRIES} WHERE kind < {FIRST_CHANGE} AND (kind != {Kind.SEEN} OR time >= ?) "
         "AND reader IN ({})"
     )
-    return run_among(sql, query, readers, seen_since)
+    return np.array(run_among(sql, query, readers, seen_since), ENTRY)
 
 
 def has_more_than(sql: Sql, reader: int, count: int) -> bool:
@@ -86,14 +93,14 @@ def has_more_than(sql: Sql, reader: int, count: int) -> bool:
     return bool(sql.run("SELECT 1 FROM log WHERE reader = ? LIMIT 1 OFFSET ?", (reader, count)))
 
 
-def votes_since(sql: Sql, time: float) -> list[Row]:
-    return sql.run(f"SELECT {_NUMBERS} FROM log WHERE kind BETWEEN 3 AND 5 AND time >= ?", (time,))
+def votes_since(sql: Sql, time: float) -> Array:
+    return np.array(sql.run(f"{_ENTRIES} WHERE {IS_VOTE} AND time >= ?", (time,)), ENTRY)
 
 
-def latest_reads(sql: Sql, position: int, limit: int) -> list[Row]:
+def latest_reads(sql: Sql, position: int, limit: int) -> Array:
     """The last reads and likes to arrive, up to a position."""
-    query = f"SELECT {_NUMBERS} FROM log WHERE kind IN (2, 3) AND position <= ?"
-    return sql.run(query + " ORDER BY position DESC LIMIT ?", (position, limit))
+    query = f"{_ENTRIES} WHERE kind IN ({Kind.READ}, {Kind.LIKE}) AND position <= ?"
+    return np.array(sql.run(query + " ORDER BY position DESC LIMIT ?", (position, limit)), ENTRY)
 
 
 def readers_with_fixes_before(sql: Sql, time: float, limit: int) -> list[int]:
@@ -109,4 +116,4 @@ def erase_fixes(sql: Sql, readers: Sequence[int], before: float) -> None:
     )  # `+ 0` keeps the planner on the readers' own rows
     run_among(sql, statement, readers, before)
     run_among(sql, "DELETE FROM reader_models WHERE reader IN ({})", readers)
-    note(sql, Note.READER, readers=readers)
+    record_change(sql, Change.READER, readers=readers)

@@ -1,7 +1,9 @@
 """Learned models, as named sets of plain arrays. A new version replaces the old in one step."""
 
 import fcntl
+import hashlib
 import io
+import json
 import os
 import secrets
 import shutil
@@ -16,11 +18,18 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.server.errors import unavailable
-from dateline.server.store.database import Database, Sql
-from dateline.server.store.log import Note, note
+from dateline.server.store.database import Database, Sql, upsert
+from dateline.server.store.log import Change, record_change
 
 # A large model is written a part at a time, so that events never wait long for their turn.
 _PART_BYTES = 4 << 20
+
+
+class Spec(NamedTuple):
+    """A model's name, and the layout in which this version of Dateline stores it."""
+
+    name: str
+    layout: str
 
 
 class Model(NamedTuple):
@@ -28,6 +37,12 @@ class Model(NamedTuple):
     version: str
     position: int  # of the last log entry that it knew of
     time: float  # when it was made
+    layout: str
+
+
+def layout(*meaning: object) -> str:
+    """A digest of the names, sizes and constants that give some stored arrays their meaning."""
+    return hashlib.blake2s(json.dumps(meaning).encode(), digest_size=8).hexdigest()
 
 
 def pack(arrays: Mapping[str, Any]) -> bytes:
@@ -41,13 +56,21 @@ def unpack(data: bytes) -> dict[str, Array]:
 
 
 def current(sql: Sql) -> dict[str, Model]:
-    return {row[0]: Model._make(row) for row in sql.run("SELECT * FROM models")}
+    found = map(Model._make, sql.run(f"SELECT {', '.join(Model._fields)} FROM models"))
+    return {model.name: model for model in found}
+
+
+def usable(models: Mapping[str, Model], spec: Spec) -> Model | None:
+    """One of the `current` models, unless it is in another layout and must be rebuilt."""
+    model = models.get(spec.name)
+    return model if model and model.layout == spec.layout else None
 
 
 def save(
-    database: Database, name: str, arrays: Mapping[str, Any], position: int, time: float
+    database: Database, spec: Spec, arrays: Mapping[str, Any], position: int, time: float
 ) -> None:
-    model = Model(name, secrets.token_hex(8), position, time)
+    name = spec.name
+    model = Model(name, secrets.token_hex(8), position, time, spec.layout)
     data = memoryview(pack(arrays))
 
     def add(part: int, sql: Sql) -> None:
@@ -56,9 +79,8 @@ def save(
 
     def publish(sql: Sql) -> None:
         add(0, sql)
-        sql.run("DELETE FROM models WHERE name = ?", (name,))
-        sql.run("INSERT INTO models VALUES (?, ?, ?, ?)", model)
-        note(sql, Note.MODELS)
+        upsert(sql, "models", "name", [model])
+        record_change(sql, Change.MODELS)
 
     for part in range(1, -(-len(data) // _PART_BYTES)):
         database.write(partial(add, part))

@@ -203,7 +203,7 @@ class Postgres(Database):
             self._readers.append(connection)
             self._free_readers.release()
 
-    def pulse(self) -> object:
+    def last_commit(self) -> object:
         return self.run("SELECT value FROM counters WHERE name = 'log'")[0][0]
 
     def exclusive(self, job: str) -> AbstractContextManager[Callable[[], bool]]:

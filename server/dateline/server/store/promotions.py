@@ -1,7 +1,7 @@
 """Editors' pins and boosts: at most one an article."""
 
 from dateline.server.store.database import Sql
-from dateline.server.store.log import Note, note
+from dateline.server.store.log import Change, record_change
 from dateline.v1.catalog_service_pb2 import Promotion
 
 
@@ -13,12 +13,12 @@ def put(sql: Sql, article: int, promotion: Promotion) -> None:
 
 def remove(sql: Sql, article: int) -> None:
     sql.run("DELETE FROM promotions WHERE article = ?", (article,))
-    note(sql, Note.PROMOTIONS)
+    record_change(sql, Change.PROMOTIONS)
 
 
-def running(sql: Sql, now: float) -> list[tuple[int, Promotion]]:
-    """Each promoted article's number and promotion; the one that ends first comes first."""
+def running(sql: Sql, now: float) -> dict[int, Promotion]:
+    """Each promotion by its article's number; the one that ends first comes first."""
     query = (
         "SELECT article, promotion FROM promotions WHERE end_time > ? ORDER BY end_time, article"
     )
-    return [(article, Promotion.FromString(data)) for article, data in sql.run(query, (now,))]
+    return {article: Promotion.FromString(data) for article, data in sql.run(query, (now,))}

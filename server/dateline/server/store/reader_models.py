@@ -3,15 +3,27 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dateline.server.store.database import Sql, insert, run_among
-from dateline.server.store.log import Note, note
+from dateline.model.papers import stpm
+from dateline.model.ranking.history import StpmSummary
+from dateline.server.store.database import Sql, run_among, upsert
+from dateline.server.store.log import Change, record_change
+from dateline.server.store.models import layout
+
+# A model in any other counts as none, until the learner has fitted it again.
+LAYOUT = layout(StpmSummary._fields, stpm.Stpm._fields, stpm.GAUSSIAN_WIDTH)
 
 
 class Fitted(NamedTuple):
     reader: int
     position: int  # of the last entry that the fit knew of
-    outline: bytes  # the little that the default feed needs
+    summary: bytes  # the little that the default feed needs
     arrays: bytes
+    layout: str = LAYOUT
+
+
+class Summary(NamedTuple):
+    position: int
+    summary: bytes
 
 
 def put(sql: Sql, models: Sequence[Fitted]) -> list[int]:
@@ -20,26 +32,33 @@ def put(sql: Sql, models: Sequence[Fitted]) -> list[int]:
     A reader who was erased, or forgot their locations, during the fit must not get them back.
     """
     query = (
-        f"SELECT reader, max(position) FROM log WHERE kind IN ({Note.READER}, {Note.ERASED}) "
+        f"SELECT reader, max(position) FROM log WHERE kind IN ({Change.READER}, {Change.ERASED}) "
         "AND event_id IS NULL AND reader IN ({}) GROUP BY reader"
     )
     changed: dict[int, int] = dict(run_among(sql, query, [model.reader for model in models]))
     current = [model for model in models if changed.get(model.reader, 0) <= model.position]
     if readers := [model.reader for model in current]:
-        run_among(sql, "DELETE FROM reader_models WHERE reader IN ({})", readers)
-        insert(sql, "INSERT INTO reader_models VALUES {}", current)
-        note(sql, Note.READER, readers=readers)
+        upsert(sql, "reader_models", "reader", current)
+        record_change(sql, Change.READER, readers=readers)
     return [model.reader for model in models if model.reader not in readers]
 
 
-def outlines(sql: Sql, readers: Iterable[int]) -> dict[int, tuple[int, bytes]]:
-    query = "SELECT reader, position, outline FROM reader_models WHERE reader IN ({})"
-    return {row[0]: row[1:] for row in run_among(sql, query, readers)}
+def summaries(sql: Sql, readers: Iterable[int]) -> dict[int, Summary]:
+    query = "SELECT reader, position, summary FROM reader_models WHERE layout || '' = ? "
+    rows = run_among(sql, query + "AND reader IN ({})", readers, LAYOUT)  # `||` spares its index
+    return {reader: Summary(position, summary) for reader, position, summary in rows}
 
 
 def arrays(sql: Sql, reader: int) -> bytes | None:
-    found = sql.run("SELECT arrays FROM reader_models WHERE reader = ?", (reader,))
+    query = "SELECT arrays FROM reader_models WHERE reader = ? AND layout = ?"
+    found = sql.run(query, (reader, LAYOUT))
     return found[0][0] if found else None
+
+
+def in_other_layouts(sql: Sql) -> list[int]:
+    """The readers whose models must be fitted again."""
+    query = "SELECT reader FROM reader_models WHERE layout < ? OR layout > ?"  # != takes no index
+    return [reader for (reader,) in sql.run(query, (LAYOUT, LAYOUT))]
 
 
 def set_clusters(sql: Sql, clusters: dict[int, int]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dateline.server.store.database import Sql, insert, run_among, take_numbers
-from dateline.server.store.log import Note, note
+from dateline.server.store.log import Change, record_change
 
 
 class ReaderRow(NamedTuple):
@@ -54,4 +54,4 @@ def save(sql: Sql, row: ReaderRow) -> None:
         "UPDATE readers SET profile = ?, scored_time = ?, scored_position = ? WHERE number = ?"
     )
     sql.run(statement, (row.profile, row.scored_time, row.scored_position, row.number))
-    note(sql, Note.READER, readers=[row.number])
+    record_change(sql, Change.READER, readers=[row.number])

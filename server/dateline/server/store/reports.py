@@ -3,22 +3,26 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from dateline.model.events import Kind
 from dateline.server.store.database import Row, Sql, run_among
+
+_IS_SEEN, _IS_READ = f"kind = {Kind.SEEN}", f"kind = {Kind.READ}"
+_IS_SEEN_OR_READ = f"kind IN ({Kind.SEEN}, {Kind.READ})"
 
 
 class Exposure(NamedTuple):
     """What one reader did with some feeds."""
 
-    feeds: int  # that a showing or a read quotes
+    feeds: int  # that an impression or a read quotes
     reads: int  # an article counts once a feed
-    showings: int
+    impressions: int
 
 
 def events_by_day(sql: Sql, after: int, through: int, since: float) -> list[Row]:
-    """Days since the epoch, each with a kind (showing or read) and its count, between positions."""
+    """Days since the epoch, each with a kind (seen or read) and its count, between positions."""
     query = (
         "SELECT CAST(time AS BIGINT) / 86400, kind, count(*) FROM log "
-        "WHERE position > ? AND position <= ? AND kind IN (1, 2) AND time >= ? GROUP BY 1, 2"
+        f"WHERE position > ? AND position <= ? AND {_IS_SEEN_OR_READ} AND time >= ? GROUP BY 1, 2"
     )
     return sql.run(query, (after, through, since))
 
@@ -33,7 +37,7 @@ def reads_of(sql: Sql, readers: Iterable[int]) -> dict[int, Row]:
     """For those who have read: how often, how often with a fix, and when last."""
     query = (
         "SELECT reader, count(*), count(latitude), max(time) FROM log "
-        "WHERE kind = 2 AND reader IN ({}) GROUP BY reader"
+        f"WHERE {_IS_READ} AND reader IN ({{}}) GROUP BY reader"
     )
     return {row[0]: row[1:] for row in run_among(sql, query, readers)}
 
@@ -42,9 +46,10 @@ def exposures(sql: Sql, readers: Iterable[int], prefix: str) -> list[Exposure]:
     """One for each of these readers who has quoted a feed whose id starts with `prefix`."""
     query = (
         "SELECT count(DISTINCT feed_id), "
-        "count(DISTINCT CASE WHEN kind = 2 THEN feed_id || ' ' || article END), "
-        "count(CASE WHEN kind = 1 THEN 1 END) FROM log "
-        "WHERE kind IN (1, 2) AND substr(feed_id, 1, ?) = ? AND reader IN ({}) GROUP BY reader"
+        f"count(DISTINCT CASE WHEN {_IS_READ} THEN feed_id || ' ' || article END), "
+        f"count(CASE WHEN {_IS_SEEN} THEN 1 END) FROM log "
+        f"WHERE {_IS_SEEN_OR_READ} AND substr(feed_id, 1, ?) = ? AND reader IN ({{}}) "
+        "GROUP BY reader"
     )
     return [Exposure._make(row) for row in run_among(sql, query, readers, len(prefix), prefix)]
 

@@ -24,7 +24,7 @@ FILE_NAME = "dateline.db"
 # Earlier builds can corrupt a write-ahead log when two connections write and checkpoint at once.
 WAL_IS_SAFE = sqlite3.sqlite_version_info >= (3, 51, 3)
 
-_PULSE_BYTES = 8
+_MARK_BYTES = 8
 _IDLE_READERS = 8
 _WAL_BYTES = 32 << 20  # a larger log is checkpointed
 _WRITER_CACHE_KIB = 32 << 10
@@ -127,10 +127,10 @@ class Sqlite(Database):
             raise sqlite3.DatabaseError("its page_size or auto_vacuum was changed")
         self._migrate()
         with (self._folder / "pulse").open("a+b") as file:
-            if file.tell() < _PULSE_BYTES:
-                file.write(bytes(_PULSE_BYTES))
+            if file.tell() < _MARK_BYTES:
+                file.write(bytes(_MARK_BYTES))
                 file.flush()
-            self._pulse = mmap.mmap(file.fileno(), _PULSE_BYTES)
+            self._last_commit = mmap.mmap(file.fileno(), _MARK_BYTES)
 
     def _migrate(self) -> None:
         database = sqlite_utils.Database(self._writer.raw, execute_plugins=False)
@@ -162,8 +162,8 @@ class Sqlite(Database):
             else:
                 connection.close()
 
-    def pulse(self) -> object:
-        return self._pulse[:]
+    def last_commit(self) -> object:
+        return self._last_commit[:]
 
     @contextmanager
     def exclusive(self, job: str) -> Iterator[Callable[[], bool]]:
@@ -200,7 +200,7 @@ class Sqlite(Database):
                 sql.run("COMMIT")
             finally:
                 self._writer.raw.rollback()
-            self._pulse[:] = os.urandom(_PULSE_BYTES)
+            self._last_commit[:] = os.urandom(_MARK_BYTES)
             size = self._residue.wal_bytes()
             if size > self._checkpoint_at:
                 with suppress(StoreUnavailable):  # the write is durable all the same

@@ -1,0 +1,1 @@
+"""The default feed. Start at `pipeline.rank`."""

@@ -1,0 +1,67 @@
+"""The catalog as contiguous arrays.
+
+An article has a *number* for life, and a *row* in these arrays for as long as they last.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dateline.model.compiled import I64, Array, jitable
+from dateline.model.prefetch import prefetch
+from dateline.model.ranking import attributes
+
+LISTING = np.dtype(
+    [
+        ("publish_time", "f8"),
+        ("expire_time", "f8"),  # infinite if never
+        ("number", "i4"),
+        # The values of attribute a are Articles.values[offsets[a] : offsets[a + 1]].
+        ("offsets", "i4", attributes.COUNT + 1),
+        ("radius", "f4"),  # of the place that it is about; 0 if there is none
+        ("x", "f4"),
+        ("y", "f4"),
+        ("z", "f4"),
+        ("retracted", "?"),
+    ],
+    align=True,
+)
+
+
+class Articles(NamedTuple):
+    size: int  # rows in use
+    newest: int  # the highest number that has a row
+    row_of: Array  # int32 [numbers]; -1 where there is no row
+    listings: Array  # LISTING [rows]
+    values: Array  # int64: ids of attributes' values
+    dense: Array  # this and the next two are as in content.embeddings.Embeddings
+    terms: Array
+    strengths: Array
+
+
+@jitable
+def row(articles: Articles, number: int) -> int:
+    """An article's row, or -1."""
+    at = I64(articles.row_of[number]) if number < len(articles.row_of) else -1
+    return at if at < articles.size else -1  # another thread may have added it since
+
+
+@jitable
+def value_range(listing: np.void, attribute: int) -> range:
+    """Where an article's values of an attribute stand in `Articles.values`."""
+    return range(listing["offsets"][attribute], listing["offsets"][attribute + 1])
+
+
+def main_values(articles: Articles, attribute: int, rows: Array) -> Array:
+    """The id of each article's first value of an attribute."""
+    return np.asarray(articles.values[articles.listings["offsets"][rows, attribute]])
+
+
+@jitable
+def prefetch_rows(articles: Articles, rows: Array) -> None:
+    for at in rows:
+        if at >= 0:
+            prefetch(articles.listings, at)
+            prefetch(articles.dense, at)
+            prefetch(articles.terms, at)
+            prefetch(articles.strengths, at)

@@ -1,0 +1,71 @@
+"""The one pipeline. Serving, training, explaining and evaluating all call `rank`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dateline.model.compiled import Array, jitable, kernel
+from dateline.model.ranking import explain, profile, signals
+from dateline.model.ranking.articles import Articles, prefetch_rows
+from dateline.model.ranking.candidates import gather
+from dateline.model.ranking.first_stage import ScanIndex
+from dateline.model.ranking.query import Context, Query
+from dateline.model.ranking.rerank import rerank
+from dateline.model.ranking.retrieve import retrieve
+from dateline.model.ranking.score import in_visit, mix_weights, score
+from dateline.model.stats.live import Stats
+
+
+class Ranking(NamedTuple):
+    candidates: Array  # int32 [n]: their rows, starting with `Query.given`
+    values: Array  # float32 [signals, n]
+    weights: Array  # float32 [signals], as mixed for this reader now
+    scores: Array  # float32 [n]
+    page: Array  # indices of candidates, in the order to show them
+    reasons: Array  # int32 [page]: each one's Reason
+    words: Array  # see `explain.words`
+
+
+@kernel
+def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ranking:
+    """Retrieve, compute signals, score, re-rank, explain."""
+    context = _context(articles, stats, query)
+    visit = in_visit(query.history.reads, context.now)
+    weights = mix_weights(query.weights, visit)
+
+    rows = retrieve(context, index, query, weights, visit)
+
+    prefetch_rows(articles, rows)
+    candidates = gather(articles.listings, rows, stats.counts, query.feedback.votes, context.now)
+    values = np.zeros((signals.COUNT, len(rows)), np.float32)
+    signals.compute(context, candidates, values)
+
+    scores = score(values, weights)
+
+    page, for_discovery = rerank(context, query, candidates, scores)
+
+    reasons = explain.reasons(values, weights, page, for_discovery, context.profile.knows_place)
+    words = explain.words(context.profile, articles.terms, rows[page], reasons)
+    return Ranking(
+        candidates=rows,
+        values=values,
+        weights=weights,
+        scores=scores,
+        page=page,
+        reasons=reasons,
+        words=words,
+    )
+
+
+@jitable
+def _context(articles: Articles, stats: Stats, query: Query) -> Context:
+    return Context(
+        articles=articles,
+        stats=stats,
+        now=query.scope.now,
+        fix=query.fix,
+        history=query.history,
+        profile=profile.build(articles, query.history, query.scope.now, query.fix),
+        feedback=query.feedback,
+        crowd_size=query.crowd_size,
+    )

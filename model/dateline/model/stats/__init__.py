@@ -1,0 +1,1 @@
+"""Live statistics: running counts over the log, in tables of a fixed size. Start at `live`."""

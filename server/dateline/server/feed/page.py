@@ -1,0 +1,49 @@
+"""What every strategy gives back."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dateline.model.compiled import Array
+from dateline.model.ranking import signals
+from dateline.model.ranking.eligibility import NO_NUMBERS
+from dateline.model.ranking.explain import WORDS
+from dateline.model.top_k import top_k
+from dateline.server.feed.query import FeedQuery
+
+_NO_SIGNALS = np.empty((0, signals.COUNT), np.float32)
+
+
+class Page(NamedTuple):
+    rows: Array  # int32, in the order to show them
+    scores: Array  # float32
+    reasons: Array  # int32: each one's Reason
+    more: bool  # whether the scope holds others
+    passed_over: Array = NO_NUMBERS  # the numbers of articles that a short page had no use for
+    # These have a row for each article, or none at all.
+    words: Array = np.empty((0, WORDS), np.int8)  # see `explain.words`
+    values: Array = _NO_SIGNALS  # of the blend's signals, if the query explains
+    shares: Array = _NO_SIGNALS  # those times their weights
+
+    def then(self, rest: "Page") -> "Page":
+        """This page, filled up with another."""
+        return rest._replace(
+            rows=np.concatenate([self.rows, rest.rows]),
+            scores=np.concatenate([self.scores, rest.scores]),
+            reasons=np.concatenate([self.reasons, rest.reasons]),
+            words=np.concatenate([self.words, rest.words]),
+            values=np.concatenate([self.values, rest.values]),
+            shares=np.concatenate([self.shares, rest.shares]),
+        )
+
+
+def best_first(query: FeedQuery, rows: Array, scores: Array, size: int) -> Array:
+    """The indices of the `size` best scores; of equals, the newest article's comes first."""
+    return top_k(np.asarray(scores, np.float64), size, query.view.articles.listings, rows)
+
+
+def top(query: FeedQuery, rows: Array, scores: Array, reasons: Array | int, size: int) -> Page:
+    """A page by score alone."""
+    best = best_first(query, rows, scores, size)
+    reasons = np.broadcast_to(reasons, rows.shape)[best].astype(np.int32)
+    return Page(rows[best], scores[best].astype(np.float32), reasons, more=len(rows) > size)
