@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel, long_kernel
+from dateline.model.compiled import I64, Array, jitable, kernel, leaf, long_kernel
 
 
 class Index(NamedTuple):
@@ -31,7 +31,7 @@ def index_of(keys: Array) -> Index:
     return Index(keys, slots)
 
 
-@jitable
+@leaf
 def position(index: Index, key: int) -> int:
     """Where a key first stands in `index.keys`, or -1."""
     return I64(index.slots[_slot(index.keys, index.slots, key)])  # type: ignore[no-any-return]
@@ -54,7 +54,7 @@ def lookup(vocabulary: Array, ids: Array) -> Array:
     return np.where(vocabulary.take(rows, mode="clip") == ids, rows, -1).astype(np.int32)
 
 
-@jitable
+@leaf
 def _slot(keys: Array, slots: Array, key: int) -> int:
     """The slot that holds a key, or the free one that would."""
     # Fibonacci hashing spreads consecutive keys as evenly as random ones.

@@ -10,12 +10,12 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from dateline.model.compiled import Array, jitable
+from dateline.model.compiled import Array, leaf
 
 _LINE_BYTES = 64
 
 
-@jitable
+@leaf
 def prefetch(array: Array, index: int, most_bytes: int = 256) -> None:
     """Start loading array[index] into the cache."""
     start = array.ctypes.data + np.uint64(index * array.strides[0])

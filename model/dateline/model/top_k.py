@@ -1,18 +1,28 @@
-"""Choosing the k best scores."""
+"""Choosing the k best scores.
+
+If score i is that of the article `listings[rows[i]]`, ties go to the newest article. With no
+listings, they go to the lower index.
+"""
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable, kernel
+from dateline.model.compiled import Array, jitable, kernel, leaf
 
 
 @kernel
 def top_k(scores: Array, k: int, listings: Array | None, rows: Array | None) -> Array:
-    """The indices of the k highest scores, best first.
+    """The indices of the k highest scores, best first."""
+    heap = top_k_unordered(scores, k, listings, rows)
+    for end in range(len(heap) - 1, 0, -1):
+        last, heap[end] = heap[end], heap[0]
+        _sift_down(heap[:end], 0, last, scores, listings, rows)
+    return heap
 
-    If score i is that of the article `listings[rows[i]]`, ties go to the newest article. With no
-    listings, they go to the lower index.
-    """
-    heap = np.empty(min(k, len(scores)), np.int64)  # of the best so far, with the worst on top
+
+@jitable
+def top_k_unordered(scores: Array, k: int, listings: Array | None, rows: Array | None) -> Array:
+    """The same indices as a heap, with the worst on top."""
+    heap = np.empty(min(k, len(scores)), np.int64)
     size, rest = len(heap), len(scores) - len(heap)
     for i in range(size):
         heap[i] = rest + i
@@ -22,13 +32,10 @@ def top_k(scores: Array, k: int, listings: Array | None, rows: Array | None) -> 
     for i in range(rest - 1 if size else -1, -1, -1):
         if scores[i] >= scores[heap[0]] and _beats(i, heap[0], scores, listings, rows):
             _sift_down(heap, 0, i, scores, listings, rows)
-    for end in range(size - 1, 0, -1):
-        last, heap[end] = heap[end], heap[0]
-        _sift_down(heap[:end], 0, last, scores, listings, rows)
     return heap
 
 
-@jitable
+@leaf
 def _sift_down(
     heap: Array, at: int, index: int, scores: Array, listings: Array | None, rows: Array | None
 ) -> None:
@@ -43,7 +50,7 @@ def _sift_down(
     heap[at] = index
 
 
-@jitable
+@leaf
 def _beats(a: int, b: int, scores: Array, listings: Array | None, rows: Array | None) -> bool:
     if scores[a] != scores[b]:
         return bool(scores[a] > scores[b])

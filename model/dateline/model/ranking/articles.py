@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable
+from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import attributes
 
@@ -39,7 +39,7 @@ class Articles(NamedTuple):
     strengths: Array
 
 
-@jitable
+@leaf
 def row(articles: Articles, number: int) -> int:
     """An article's row, or -1."""
     at = I64(articles.row_of[number]) if number < len(articles.row_of) else -1
@@ -57,7 +57,7 @@ def main_values(articles: Articles, attribute: int, rows: Array) -> Array:
     return np.asarray(articles.values[articles.listings["offsets"][rows, attribute]])
 
 
-@jitable
+@leaf
 def prefetch_rows(articles: Articles, rows: Array) -> None:
     for at in rows:
         if at >= 0:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable
+from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.decay import decay
 from dateline.model.hashing import Index, index_of
 from dateline.model.ranking.articles import LISTING
@@ -47,12 +47,12 @@ def gather(listings: Array, rows: Array, table: Array, votes: Array, now: float)
     )
 
 
-@jitable
+@leaf
 def net_votes(votes: Array, number: int) -> int:
     return votes[number] if number < len(votes) else 0
 
 
-@jitable
+@leaf
 def _read_counts(table: Array, key: int, now: float, counts: Array, i: int) -> None:
     at = tables.find(table, key)
     for c in range(len(counters.LIFETIMES) if at >= 0 else 0):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable, kernel
+from dateline.model.compiled import Array, jitable, kernel, leaf
 from dateline.model.ranking import attributes
 from dateline.model.ranking.articles import Articles, row, value_range
 
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
     excluded: Array = NO_NUMBERS  # articles, which `verdict` leaves to `exclude`
 
 
-@kernel
+@leaf
 def verdict(scope: Scope, listing: np.void, values: Array) -> Verdict:
     """Why a feed may not hold an article, or ELIGIBLE. `values` is that of Articles."""
     timely = timeliness(listing, scope.now, scope.max_age)
@@ -69,12 +69,12 @@ def timeliness(listing: np.void, now: float, max_age: float) -> Verdict:
     return Verdict.ELIGIBLE
 
 
-@jitable
+@leaf
 def admits(scope: Scope, articles: Articles, at: int) -> bool:
     return verdict(scope, articles.listings[at], articles.values) == Verdict.ELIGIBLE
 
 
-@jitable
+@leaf
 def exclude(scope: Scope, articles: Articles, by_row: Array, mark: int) -> None:
     """Put a mark at the row of each excluded article."""
     for number in scope.excluded:
@@ -95,7 +95,7 @@ def eligible_rows(scope: Scope, articles: Articles) -> Array:
     return rows[:found]
 
 
-@jitable
+@leaf
 def _holds(ordered: Array, value: int) -> bool:
     at = np.searchsorted(ordered, value)
     return bool(at < len(ordered) and ordered[at] == value)

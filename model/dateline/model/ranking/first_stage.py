@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel
+from dateline.model.compiled import I64, Array, jitable, kernel, leaf
 from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.ranking import signals
@@ -84,7 +84,7 @@ def scores(context: Context, index: ScanIndex, weights: Array, in_visit: float) 
     return found
 
 
-@jitable
+@leaf
 def _add(scores: Array, at: int, amount: float) -> None:
     if scores[at] != INELIGIBLE:
         scores[at] = min(max(scores[at] + amount * _STEPS, INELIGIBLE + 1), 32767)

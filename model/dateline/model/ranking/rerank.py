@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel
+from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.content.embeddings import TERM_BUCKETS, TERM_UNIT, TERMS, UNIT
 from dateline.model.content.representations import LSI, span
 from dateline.model.decay import DAY
@@ -97,7 +97,7 @@ def _earlier_rows(articles: Articles, reads: Array, served: Array, room: int) ->
     return earlier[: count + room], n_read
 
 
-@kernel
+@leaf
 def duplicate_penalty(
     articles: Articles, at: int, others: Array, n_read: int, by_term: Array
 ) -> float:
@@ -130,7 +130,7 @@ def duplicate_penalty(
     return penalty
 
 
-@jitable
+@leaf
 def _penalise_similar(articles: Articles, candidates: Candidates, chosen: int, left: Array) -> None:
     """Lower the candidates that are like the one that has just got its slot."""
     dense, strengths, values = articles.dense, articles.strengths, articles.values
@@ -147,7 +147,7 @@ def _penalise_similar(articles: Articles, candidates: Candidates, chosen: int, l
                     left[i] -= _CATEGORY_PENALTY * (values[at] == category)
 
 
-@jitable
+@leaf
 def _subject_cosine(dense: Array, a: np.uint32, b: np.uint32) -> float:
     product = np.int16(0)  # it fits, since both vectors have the length UNIT
     for i in range(_LSI_START, min(_LSI_STOP, dense.shape[1])):  # a constant would be unrolled
@@ -169,7 +169,7 @@ def _cold_starts(candidates: Candidates, table: Array) -> Array:
     return is_cold
 
 
-@jitable
+@leaf
 def _best_cold_start(left: Array, is_cold: Array) -> int:
     """The best of them that is no repeat; -1 if there is none, or while a pin awaits its slot."""
     best, top = -1, -_REPEAT_PENALTY / 2

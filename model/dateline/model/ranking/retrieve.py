@@ -6,7 +6,7 @@ cluster, their region and other readers' paths lead to.
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable
+from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import first_stage
 from dateline.model.ranking.articles import Articles, row
@@ -15,7 +15,7 @@ from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, ScanIndex
 from dateline.model.ranking.query import Context, Query
 from dateline.model.stats import heavy_hitters, regions, tables
 from dateline.model.stats.covisitation import WINDOW_READS
-from dateline.model.top_k import top_k
+from dateline.model.top_k import top_k_unordered
 
 # Rows of one block that are a multiple of this apart form a group.
 _GROUPS_A_BLOCK = 128
@@ -68,7 +68,7 @@ def _best(scope: Scope, articles: Articles, scores: Array, count: int) -> Array:
             own[i] = max(own[i], part[i])
     k = count
     while True:
-        floor = maxima[top_k(maxima, k, None, None)[-1]] if k < len(maxima) else INELIGIBLE
+        floor = _floor_for(maxima, k)
         rows = _eligible_from(scope, articles, scores, maxima, max(floor, INELIGIBLE + 1))
         if len(rows) >= count or floor == INELIGIBLE:
             break
@@ -76,10 +76,22 @@ def _best(scope: Scope, articles: Articles, scores: Array, count: int) -> Array:
     own_scores = np.empty(len(rows), np.int16)
     for i, at in enumerate(rows):
         own_scores[i] = scores[at]
-    best = top_k(own_scores, count, articles.listings, rows)
+    best = top_k_unordered(own_scores, count, articles.listings, rows)
     for i in range(len(best)):
         best[i] = rows[best[i]]
     return best
+
+
+@leaf
+def _floor_for(maxima: Array, k: int) -> int:
+    """The highest score that k groups reach, by bisection; INELIGIBLE if there are not so many."""
+    low, high = INELIGIBLE, 32767
+    while low < high:
+        middle, reaching = np.int16((low + high + 1) >> 1), np.int32(0)
+        for i in range(len(maxima)):
+            reaching = np.int32(reaching + (maxima[i] >= middle))
+        low, high = (int(middle), high) if reaching >= k else (low, int(middle) - 1)
+    return low
 
 
 @jitable
@@ -136,7 +148,7 @@ def _linked(context: Context) -> Array:
     return numbers[: chosen + found]
 
 
-@jitable
+@leaf
 def _leaders(table: Array, key: int, readers: float, share: float, out: Array) -> int:
     """Write the heavy hitters with so many readers and such a share, if there is room for all."""
     at, found = tables.find(table, key), 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable, kernel
+from dateline.model.compiled import Array, kernel, leaf
 from dateline.model.decay import DAY, HOUR, MINUTE
 from dateline.model.stats import tables
 
@@ -53,7 +53,7 @@ class Totals(NamedTuple):
     time: float  # of the newest read or impression
 
 
-@jitable
+@leaf
 def add(table: Array, article: int, counted: int, time: float, weight: float) -> None:
     """Count an event. `counted` has a bit for each thing that it is."""
     for key in (ALL_ARTICLES, _ALL_VISITS, article):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import F32, I64, Array, jitable
+from dateline.model.compiled import F32, I64, Array, jitable, leaf
 from dateline.model.decay import DAY, decay
 from dateline.model.hashing import mix
 from dateline.model.papers.clusters import VISIT_GAP
@@ -45,7 +45,7 @@ def starts_visit(trail: np.void, time: float) -> bool:
     return not trail["articles"][0] or abs(time - trail["time"]) >= VISIT_GAP
 
 
-@jitable
+@leaf
 def add(counts: Covisitation, trail: np.void, article: int, time: float, weight: float) -> None:
     """Count a read together with the earlier ones of its reader, and add it to their trail."""
     earlier, gap = trail["articles"], time - trail["time"]

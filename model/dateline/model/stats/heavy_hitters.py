@@ -6,7 +6,7 @@ from zero, though, so that no count is ever too high.
 
 import numpy as np
 
-from dateline.model.compiled import F32, Array, jitable
+from dateline.model.compiled import F32, Array, jitable, leaf
 from dateline.model.decay import DAY, HOUR, decay
 from dateline.model.stats import tables
 
@@ -27,7 +27,7 @@ ENTRY = np.dtype(
 )
 
 
-@jitable
+@leaf
 def add(table: Array, key: int, article: int, time: float, weight: float) -> None:
     """Count one more reader of an article."""
     at, is_new = tables.claim(table, key, time)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import F32, I64, Array, jitable
+from dateline.model.compiled import F32, I64, Array, jitable, leaf
 from dateline.model.hashing import mix
 from dateline.model.stats import tables
 
@@ -59,7 +59,7 @@ def context_vector(vectors: Array, articles: Array) -> Array:
     return total
 
 
-@jitable
+@leaf
 def product(context: Array, entry: np.void) -> float:
     total, target = F32(0), entry["target"]
     for i in range(len(context)):  # a constant length would be unrolled, and not vectorised
@@ -128,7 +128,7 @@ def _rate(squares: float) -> float:
     return F32(max(_RATE / math.sqrt(squares), _LEAST_RATE))  # type: ignore[no-any-return]
 
 
-@jitable
+@leaf
 def _claim(vectors: Array, article: int, time: float) -> int:
     at, is_new = tables.claim(vectors, article, time)
     entry = vectors[at]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel
+from dateline.model.compiled import I64, Array, jitable, kernel, leaf
 from dateline.model.events import Kind, strength
 from dateline.model.geo import Fix
 from dateline.model.hashing import mix
@@ -109,7 +109,7 @@ def _record_read(stats: Stats, read: np.void) -> None:
     counters.add(stats.counts, article, counted, time, weight)
 
 
-@jitable
+@leaf
 def _is_first(counted: Array, event: np.void) -> bool:
     """Whether no event with this reader, article and kind is among the last few million."""
     mixed = mix(mix(event["reader"]) ^ (I64(event["article"]) * 4 + event["kind"]))

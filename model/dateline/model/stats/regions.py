@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable
+from dateline.model.compiled import Array, jitable, leaf
 from dateline.model.geo import Fix
 from dateline.model.hashing import mix
 from dateline.model.stats import heavy_hitters, tables
@@ -23,7 +23,7 @@ def key(grid: int, fix: Fix) -> int:
     return mix((grid * 4096 + north) * 4096 + east)
 
 
-@jitable
+@leaf
 def add(table: Array, fix: Fix, article: int, time: float, weight: float) -> None:
     for grid in range(len(GRID_DEGREES)):
         if key(grid, fix):

@@ -6,13 +6,13 @@ a free place, and a negative key is never forgotten.
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable
+from dateline.model.compiled import Array, leaf
 from dateline.model.prefetch import prefetch
 
 _PROBES = 4
 
 
-@jitable
+@leaf
 def find(table: Array, key: int) -> int:
     """Where a table holds a key, or -1."""
     for probe in range(_PROBES):
@@ -24,13 +24,13 @@ def find(table: Array, key: int) -> int:
     return -1
 
 
-@jitable
+@leaf
 def prefetch_entry(table: Array, key: int) -> None:
     """Start loading the head of a key's entry into the processor's cache."""
     prefetch(table, key & (len(table) - 1), 144)
 
 
-@jitable
+@leaf
 def claim(table: Array, key: int, time: float) -> tuple[int, bool]:
     """Where a key is, taking the stalest place near by if it is new; and whether it is new."""
     stalest, oldest = -1, np.inf

@@ -6,7 +6,7 @@ A score is the sum of the signals times their weights, in units of log-odds of b
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dateline.model.compiled import jitable
+from dateline.model.compiled import leaf
 from dateline.model.ranking.signals import covisitation, feedback, locality, popularity, similarity
 from dateline.model.ranking.signals.signal import Signal
 
@@ -34,7 +34,7 @@ def _calling(name: str, parameters: str, signals: Iterable[Signal]) -> Callable[
         scope[signal.name] = signal.compute
     exec("\n".join(lines), scope)
     function: Callable[..., None] = scope[name]
-    return jitable(function)
+    return leaf(function)
 
 
 # `values` is zeros, float32 [COUNT, candidates].

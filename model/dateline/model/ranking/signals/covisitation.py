@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable
+from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.decay import decay
 from dateline.model.hashing import Index, position
 from dateline.model.ranking.candidates import Candidates
@@ -83,26 +83,32 @@ def covisitation(context: Context, candidates: Candidates, out: Array) -> None:
     reason=Reason.READ_NEXT,
 )
 def item2vec(context: Context, candidates: Candidates, out: Array) -> None:
-    reads, table = context.history.reads[:TRAIL_LENGTH], context.stats.item2vec.vectors
-    numbers, trail = candidates.numbers.keys, np.zeros(TRAIL_LENGTH, np.int32)
+    if len(context.history.reads):
+        table = context.stats.item2vec.vectors
+        _products(table, context.history.reads[:TRAIL_LENGTH], candidates.numbers.keys, out)
+
+
+@jitable
+def _products(table: Array, reads: Array, numbers: Array, out: Array) -> None:
     for number in numbers:
         tables.prefetch_entry(table, number)
+    trail = np.zeros(TRAIL_LENGTH, np.int32)
     for d in range(len(reads)):
         trail[d] = reads[d]["article"]
     before = vectors.context_vector(table, trail)
-    for i in range(len(out) if len(reads) else 0):
+    for i in range(len(out)):
         at = tables.find(table, numbers[i])
         if at >= 0:
             out[i] = vectors.product(before, table[at])
 
 
-@jitable
+@leaf
 def _weight(reads: Array, d: int) -> float:
     """How much the reader's d-th last read counts."""
     return min(float(reads[d]["strength"]), 1.0) * 0.65**d
 
 
-@jitable
+@leaf
 def _next_shares(table: Array, reads: Array, now: float, index: Index, out: Array) -> None:
     for d in range(len(reads)):
         at = tables.find(table, I64(reads[d]["article"]))
@@ -114,7 +120,7 @@ def _next_shares(table: Array, reads: Array, now: float, index: Index, out: Arra
         out[i] = log1p(out[i])
 
 
-@jitable
+@leaf
 def _add_counts(entry: np.void, counts: Array, scale: float, index: Index, out: Array) -> None:
     """Add the fast or slow counts of heavy hitters, times `scale`, to those that are candidates."""
     for j in range(entry["size"]):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dateline.model import geo
-from dateline.model.compiled import Array, jitable
+from dateline.model.compiled import Array, jitable, leaf
 from dateline.model.geo import Fix
 from dateline.model.hashing import position
 from dateline.model.ranking.candidates import Candidates
@@ -44,7 +44,7 @@ def local_story(context: Context, candidates: Candidates, out: Array) -> None:
             out[i] = localness(listing, context.history.frequent_places, context.fix)
 
 
-@jitable
+@leaf
 def localness(listing: np.void, frequent_places: Array, fix: Fix) -> float:
     """1 if the reader is in the place that an article is about; less if they only often are."""
     often = here = 0.0

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dateline.model.compiled import F32, jitable
+from dateline.model.compiled import F32, jitable, leaf
 from dateline.model.content.representations import Representation
 from dateline.model.ranking.reasons import Reason
 
@@ -21,7 +21,7 @@ class Scanned(NamedTuple):
 
 class Signal(NamedTuple):
     # It is given (context, candidates, out) or, if static, (candidates, out). `out` is zeros,
-    # float32 [candidates].
+    # float32 [candidates]. It is a `leaf`: for scratch arrays, call a `jitable` that fills `out`.
     compute: Callable[..., None]
     says: str  # what a high value means, for an editor
     prior: float  # its weight until the deployment has learned its own
@@ -44,7 +44,7 @@ def signal(
 
     def declare(compute: Callable[..., None]) -> Signal:
         return Signal(
-            jitable(compute), says=says, prior=prior, bounds=bounds, reason=reason, static=static
+            leaf(compute), says=says, prior=prior, bounds=bounds, reason=reason, static=static
         )
 
     return declare

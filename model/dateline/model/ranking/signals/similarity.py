@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dateline.model.compiled import F32, I64, Array, jitable
+from dateline.model.compiled import F32, I64, Array, jitable, leaf
 from dateline.model.content.embeddings import TERMS
 from dateline.model.content.representations import LDA, LSI, TASTE, Representation, span
 from dateline.model.hashing import index_of, position
@@ -101,7 +101,7 @@ def source_affinity(context: Context, candidates: Candidates, out: Array) -> Non
     _affinity(context, I64(SOURCE), candidates.listings, out)
 
 
-@jitable
+@leaf
 def _products(wanted: Array, dense: Array, start: np.uint64, rows: Array, out: Array) -> None:
     for i in range(len(rows) if wanted.any() else 0):
         at, product = np.uint32(rows[i]), F32(0)
@@ -110,7 +110,7 @@ def _products(wanted: Array, dense: Array, start: np.uint64, rows: Array, out: A
         out[i] = product
 
 
-@jitable
+@leaf
 def _word_products(
     profile: Profile, column: int, articles: Articles, rows: Array, out: Array
 ) -> None:
