@@ -6,13 +6,18 @@ BIN := $(VENV)/bin
 PROTOS := $(wildcard protos/dateline/v1/*.proto)
 PROTOS_OUT ?= protos
 
-.PHONY: demo test test-postgres lint protos
+.PHONY: demo test test-bounds test-postgres lint protos
 
 demo: $(VENV)/.run
 	$(BIN)/dateline demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n 2 -m "not postgres and not browser"
+
+# Kernels with bounds checks are cached apart, since numba cannot tell them from the others.
+test-bounds: $(VENV)/.test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds-checked $(BIN)/pytest -n 2 -m "not postgres" \
+		tests/model/ranking tests/model/stats tests/server/feed tests/server/state
 
 test-postgres: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m postgres

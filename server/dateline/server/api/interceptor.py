@@ -5,7 +5,6 @@ one. So the token is seen before the request is read, and a request that stalls 
 """
 
 import threading
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from time import perf_counter
@@ -20,7 +19,7 @@ from dateline.server.actions import erasure
 from dateline.server.api import status
 from dateline.server.api.access import Access
 from dateline.server.api.call import Call
-from dateline.server.api.metrics import BOUNDS, METRICS, Tally
+from dateline.server.api.metrics import CALL_SECONDS, CALLS, QUEUE_DEPTH
 from dateline.server.api.rules import RULES, Rule
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid
@@ -46,37 +45,34 @@ class Interceptor:
         self.access = Access(backend, self._writers, stop)
         # The calls whose message is on its way, and since when.
         self._travelling: dict[grpc.ServicerContext, float] = {}
-        METRICS.depths["writes"] = lambda: self._writers.inside
+        QUEUE_DEPTH.labels("writes").set_function(lambda: self._writers.inside)
 
     def handler(self, method: MethodDescriptor, work: Work) -> "grpc.RpcMethodHandler[Any, Any]":
         rule = RULES[method.containing_service.name][method.name]
         answer = self._answer(method, rule, self._as_write(rule, work) if rule.writes else work)
         if rule.erases:
             answer = self._finishing_erasures(answer)
-        tally = METRICS.methods.setdefault(method.name, Tally())
+        successes, seconds = CALLS.labels(method.name, "OK"), CALL_SECONDS.labels(method.name)
 
         def fail(context: grpc.ServicerContext, error: Exception) -> None:
             if isinstance(error, grpc.RpcError):  # The caller has gone.
-                tally.failures["CANCELLED"] += 1
+                CALLS.labels(method.name, "CANCELLED").inc()
                 raise error
             refusal = status.api_error_for(method.name, error)
-            tally.failures[refusal.code.name] += 1
+            CALLS.labels(method.name, refusal.code.name).inc()
             status.abort(context, refusal)
-
-        def count(began: float) -> None:
-            took = perf_counter() - began
-            tally.buckets[bisect_left(BOUNDS, took)] += 1
-            tally.seconds += took
 
         def unary(requests: Iterator[bytes], context: grpc.ServicerContext) -> Any:
             began = perf_counter()
             try:
                 reply = answer(requests, context)
-                return reply if type(reply) is bytes else reply.SerializeToString()
+                data = reply if type(reply) is bytes else reply.SerializeToString()
+                successes.inc()
+                return data
             except Exception as error:
                 fail(context, error)
             finally:
-                count(began)
+                seconds.observe(perf_counter() - began)
 
         def streaming(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             began = perf_counter()
@@ -85,11 +81,12 @@ class Interceptor:
                     self._travelling[context] = perf_counter()
                     yield reply.SerializeToString()
                     self._travelling.pop(context)
+                successes.inc()
             except Exception as error:
                 fail(context, error)
             finally:
                 self._travelling.pop(context, None)
-                count(began)
+                seconds.observe(perf_counter() - began)
 
         if method.server_streaming:
             return grpc.stream_stream_rpc_method_handler(streaming)

@@ -12,7 +12,7 @@ from dateline.server.api.admin import AdminService
 from dateline.server.api.catalog import CatalogService
 from dateline.server.api.feed import FeedService
 from dateline.server.api.interceptor import Interceptor
-from dateline.server.api.metrics import METRICS
+from dateline.server.api.metrics import QUEUE_DEPTH
 from dateline.server.api.readers import ReaderService
 from dateline.server.api.sources import SourceService
 from dateline.server.api.threads import CallThreads
@@ -66,7 +66,7 @@ class Api:
         self._stop = threading.Event()
         self._interceptor = Interceptor(backend, self._stop)
         threads = CallThreads()
-        METRICS.depths["calls"] = threads.busy
+        QUEUE_DEPTH.labels("calls").set_function(threads.busy)
         # Without this, a second server would bind a busy port in silence and take half the calls.
         options = _OPTIONS | {"grpc.so_reuseport": int(settings.workers > 1)}
         self.server = grpc.server(
