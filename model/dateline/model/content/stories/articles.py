@@ -1,0 +1,32 @@
+"""What the clustering is told of an article, and what it answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dateline.model.content.text import Bag
+
+
+class Place(NamedTuple):
+    id: int | str
+    latitude: float
+    longitude: float
+    radius: float  # metres
+
+
+class Article(NamedTuple):
+    number: int
+    time: float  # of publication, in seconds
+    outlet: str  # Articles that name none count as one outlet's.
+    title: str
+    body: str
+    bag: Bag  # of that title and body
+    language: str  # a primary subtag, or empty
+    places: Sequence[Place] = ()  # the main one first
+
+
+class Assignment(NamedTuple):
+    """All that must be stored for an article. Ids are positive and fit a signed 64-bit integer."""
+
+    story: int
+    copy_group: int  # shared by identical and lightly edited texts
+    development: bool  # It came hours into its story, and said much that was new to it.
