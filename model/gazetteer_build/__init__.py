@@ -1,0 +1,1 @@
+"""Makes the index of places when Dateline is built. It is not installed."""
