@@ -19,6 +19,7 @@ from dateline.server.actions import tokens
 from dateline.server.actions.articles import publish
 from dateline.server.backend import Backend
 from dateline.server.learning import Learner
+from dateline.server.learning.enrichment import Enricher
 from dateline.server.settings import Settings
 from dateline.server.state.specs import WEIGHTS
 from dateline.server.store import articles, log, metadata, models, readers
@@ -161,6 +162,7 @@ def _learn(store, *arguments):
 if __name__ == "__main__":
     with closing(Backend(Settings(data=sys.argv[1], manual_clock=True))) as opened:
         learner = Learner(opened.database, opened.settings)
+        Enricher(opened.database, opened.settings).catch_up()
         while learner.step() and "once" not in sys.argv:
             pass
         if "content" not in learner.state.models:

@@ -1,7 +1,7 @@
 """Positions on a spherical Earth, in metres. A NaN latitude means "no fix" everywhere."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,17 @@ EARTH_RADIUS = 6_371_008.8
 MIN_SIGMA = 10.0
 # What a phone that reports no accuracy is taken to have: a fix from Wi-Fi, indoors.
 UNKNOWN_ACCURACY = 75.0
+# A place with a larger radius is a region or a country, which is local to nobody.
+LOCAL_METERS = 60_000.0
+
+CIRCLE = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("radius", "f4")])
+
+
+class Circle(NamedTuple):
+    x: float
+    y: float
+    z: float
+    radius: float
 
 
 class Fix(NamedTuple):
@@ -29,6 +40,10 @@ def position(latitude: float, longitude: float) -> tuple[float, float, float]:
     north, east = math.radians(latitude), math.radians(longitude)
     ring = EARTH_RADIUS * math.cos(north)
     return ring * math.cos(east), ring * math.sin(east), EARTH_RADIUS * math.sin(north)
+
+
+def circle(latitude: float, longitude: float, radius: float) -> Circle:
+    return Circle(*position(latitude, longitude), radius=float(radius))
 
 
 @jitable
@@ -59,9 +74,15 @@ def sigma(accuracy: float) -> float:
 
 
 @jitable
-def squared_chord(point: np.void, x: float, y: float, z: float) -> float:
-    """The square of the straight distance from a record with x, y and z to a position."""
-    return (point["x"] - x) ** 2 + (point["y"] - y) ** 2 + (point["z"] - z) ** 2  # type: ignore[no-any-return]
+def squared_chord(point: Any, x: float, y: float, z: float) -> Any:
+    """The square of the straight distance from records with x, y and z to a position."""
+    return (point["x"] - x) ** 2 + (point["y"] - y) ** 2 + (point["z"] - z) ** 2
+
+
+@jitable
+def arc(chord: Any) -> Any:
+    """The distance along the ground between two positions that are so far apart in a line."""
+    return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS), 1.0))
 
 
 @kernel

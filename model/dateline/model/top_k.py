@@ -36,6 +36,16 @@ def top_k_unordered(scores: Array, k: int, listings: Array | None, rows: Array |
 
 
 @leaf
+def best_of(scores: Array, listings: Array, rows: Array) -> int:
+    """The top 1 of some scores, of which there must be one."""
+    best = 0
+    for i in range(1, len(scores)):
+        if scores[i] >= scores[best] and _beats(i, best, scores, listings, rows):
+            best = i
+    return best
+
+
+@leaf
 def _sift_down(
     heap: Array, at: int, index: int, scores: Array, listings: Array | None, rows: Array | None
 ) -> None:

@@ -39,6 +39,9 @@ class Article(_message.Message):
     TAGS_FIELD_NUMBER: _builtins.int
     EXPIRE_TIME_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
+    STORY_ID_FIELD_NUMBER: _builtins.int
+    DETECTED_LANGUAGE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Required; chosen by the publisher. Up to 2,048 bytes."""
     title: _builtins.str
@@ -48,7 +51,7 @@ class Article(_message.Message):
     url: _builtins.str
     """Where to read it. Up to 4,096 bytes."""
     language: _builtins.str
-    """BCP 47 tag. Up to 64 bytes."""
+    """BCP 47 tag. Up to 64 bytes. When empty, see `detected_language`."""
     category: _builtins.str
     """The publisher's section, such as "sports"; may be empty. Up to 256 bytes."""
     summary: _builtins.str
@@ -57,6 +60,12 @@ class Article(_message.Message):
     """A picture to show in a feed. Up to 4,096 bytes."""
     source: _builtins.str
     """The outlet, as readers know it. Up to 256 bytes."""
+    story_id: _builtins.str
+    """Set by the server: the same for all articles that cover one piece of news. If two stories turn
+    out to be one, the smaller takes the larger's id, and ListStoryArticles accepts both.
+    """
+    detected_language: _builtins.str
+    """Set by the server, if `language` is empty and the text leaves little doubt: an ISO 639-1 code."""
     @_builtins.property
     def publish_time(self) -> _timestamp_pb2.Timestamp:
         """When absent, the time the server first saw this id. Until then no reader can get the article."""
@@ -71,7 +80,13 @@ class Article(_message.Message):
 
     @_builtins.property
     def place(self) -> _common_pb2.Area:
-        """The place that the story is about. It rises for readers who are there now or often."""
+        """The place that the article is about. When set, none is looked for in the text."""
+
+    @_builtins.property
+    def places(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Locality]:
+        """Set by the server, within seconds of publishing: up to four places that the article is about,
+        the main one first. Ignored when published, as are the next two fields.
+        """
 
     def __init__(
         self,
@@ -89,10 +104,13 @@ class Article(_message.Message):
         tags: _abc.Iterable[_builtins.str] | None = ...,
         expire_time: _timestamp_pb2.Timestamp | None = ...,
         place: _common_pb2.Area | None = ...,
+        places: _abc.Iterable[_common_pb2.Locality] | None = ...,
+        story_id: _builtins.str = ...,
+        detected_language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["expire_time", b"expire_time", "place", b"place", "publish_time", b"publish_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "category", b"category", "expire_time", b"expire_time", "id", b"id", "image_url", b"image_url", "language", b"language", "place", b"place", "publish_time", b"publish_time", "source", b"source", "summary", b"summary", "tags", b"tags", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "category", b"category", "detected_language", b"detected_language", "expire_time", b"expire_time", "id", b"id", "image_url", b"image_url", "language", b"language", "place", b"place", "places", b"places", "publish_time", b"publish_time", "source", b"source", "story_id", b"story_id", "summary", b"summary", "tags", b"tags", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

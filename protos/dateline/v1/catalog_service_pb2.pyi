@@ -459,3 +459,61 @@ class ListPromotionsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListPromotionsResponse: _TypeAlias = ListPromotionsResponse  # noqa: Y015
+
+@_typing.final
+class SearchPlacesRequest(_message.Message):
+    """Asks for places by name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    query: _builtins.str
+    """What has been typed so far, such as "par" or "Paris, Texas". Case and accents make no
+    difference. Up to 256 bytes.
+    """
+    page_size: _builtins.int
+    """0 means 10; more than 50 means 50. There is no next page: type more instead."""
+    @_builtins.property
+    def location(self) -> _common_pb2.Location:
+        """When set, places near it come sooner."""
+
+    def __init__(
+        self,
+        *,
+        query: _builtins.str = ...,
+        location: _common_pb2.Location | None = ...,
+        page_size: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["location", b"location"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchPlacesRequest: _TypeAlias = SearchPlacesRequest  # noqa: Y015
+
+@_typing.final
+class SearchPlacesResponse(_message.Message):
+    """The places found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def places(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Locality]:
+        """Whole names, large places and near ones first."""
+
+    def __init__(
+        self,
+        *,
+        places: _abc.Iterable[_common_pb2.Locality] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["places", b"places"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchPlacesResponse: _TypeAlias = SearchPlacesResponse  # noqa: Y015

@@ -60,6 +60,11 @@ class CatalogServiceStub:
                 request_serializer=dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesRequest.SerializeToString,
                 response_deserializer=dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesResponse.FromString,
                 _registered_method=True)
+        self.SearchPlaces = channel.unary_unary(
+                '/dateline.v1.CatalogService/SearchPlaces',
+                request_serializer=dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesRequest.SerializeToString,
+                response_deserializer=dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesResponse.FromString,
+                _registered_method=True)
         self.PromoteArticle = channel.unary_unary(
                 '/dateline.v1.CatalogService/PromoteArticle',
                 request_serializer=dateline_dot_v1_dot_catalog__service__pb2.PromoteArticleRequest.SerializeToString,
@@ -116,6 +121,13 @@ class CatalogServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SearchPlaces(self, request, context):
+        """Finds places by the start of a name, in any language, for a reader to choose from.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PromoteArticle(self, request, context):
         """Pins or boosts an article for a while, in place of any earlier promotion of it.
         """
@@ -164,6 +176,11 @@ def add_CatalogServiceServicer_to_server(servicer, server):
                     servicer.ListCategories,
                     request_deserializer=dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesRequest.FromString,
                     response_serializer=dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesResponse.SerializeToString,
+            ),
+            'SearchPlaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.SearchPlaces,
+                    request_deserializer=dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesRequest.FromString,
+                    response_serializer=dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesResponse.SerializeToString,
             ),
             'PromoteArticle': grpc.unary_unary_rpc_method_handler(
                     servicer.PromoteArticle,
@@ -317,6 +334,33 @@ class CatalogService:
             '/dateline.v1.CatalogService/ListCategories',
             dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesRequest.SerializeToString,
             dateline_dot_v1_dot_catalog__service__pb2.ListCategoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SearchPlaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/dateline.v1.CatalogService/SearchPlaces',
+            dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesRequest.SerializeToString,
+            dateline_dot_v1_dot_catalog__service__pb2.SearchPlacesResponse.FromString,
             options,
             channel_credentials,
             insecure,

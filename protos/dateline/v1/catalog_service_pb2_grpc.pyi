@@ -43,6 +43,8 @@ class CatalogServiceStub:
     """Returns one article with its body."""
     ListCategories: _grpc.UnaryUnaryMultiCallable[_catalog_service_pb2.ListCategoriesRequest, _catalog_service_pb2.ListCategoriesResponse]
     """Lists the categories that have articles to recommend."""
+    SearchPlaces: _grpc.UnaryUnaryMultiCallable[_catalog_service_pb2.SearchPlacesRequest, _catalog_service_pb2.SearchPlacesResponse]
+    """Finds places by the start of a name, in any language, for a reader to choose from."""
     PromoteArticle: _grpc.UnaryUnaryMultiCallable[_catalog_service_pb2.PromoteArticleRequest, _catalog_service_pb2.PromoteArticleResponse]
     """Pins or boosts an article for a while, in place of any earlier promotion of it."""
     EndPromotion: _grpc.UnaryUnaryMultiCallable[_catalog_service_pb2.EndPromotionRequest, _catalog_service_pb2.EndPromotionResponse]
@@ -65,6 +67,8 @@ class CatalogServiceAsyncStub(CatalogServiceStub):
     """Returns one article with its body."""
     ListCategories: _aio.UnaryUnaryMultiCallable[_catalog_service_pb2.ListCategoriesRequest, _catalog_service_pb2.ListCategoriesResponse]  # type: ignore[assignment]
     """Lists the categories that have articles to recommend."""
+    SearchPlaces: _aio.UnaryUnaryMultiCallable[_catalog_service_pb2.SearchPlacesRequest, _catalog_service_pb2.SearchPlacesResponse]  # type: ignore[assignment]
+    """Finds places by the start of a name, in any language, for a reader to choose from."""
     PromoteArticle: _aio.UnaryUnaryMultiCallable[_catalog_service_pb2.PromoteArticleRequest, _catalog_service_pb2.PromoteArticleResponse]  # type: ignore[assignment]
     """Pins or boosts an article for a while, in place of any earlier promotion of it."""
     EndPromotion: _aio.UnaryUnaryMultiCallable[_catalog_service_pb2.EndPromotionRequest, _catalog_service_pb2.EndPromotionResponse]  # type: ignore[assignment]
@@ -114,6 +118,14 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_service_pb2.ListCategoriesResponse, _abc.Awaitable[_catalog_service_pb2.ListCategoriesResponse]]:
         """Lists the categories that have articles to recommend."""
+
+    @_abc_1.abstractmethod
+    def SearchPlaces(
+        self,
+        request: _catalog_service_pb2.SearchPlacesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_service_pb2.SearchPlacesResponse, _abc.Awaitable[_catalog_service_pb2.SearchPlacesResponse]]:
+        """Finds places by the start of a name, in any language, for a reader to choose from."""
 
     @_abc_1.abstractmethod
     def PromoteArticle(

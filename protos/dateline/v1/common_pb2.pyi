@@ -86,6 +86,41 @@ class Area(_message.Message):
 Global___Area: _TypeAlias = Area  # noqa: Y015
 
 @_typing.final
+class Locality(_message.Message):
+    """A place with a name: a district, town, region or country. Names are from GeoNames (CC BY 4.0),
+    or the publisher's own. In a request, one with no `area` means the best match for its name, as
+    SearchPlaces finds it, and gets PLACE_NOT_FOUND if there is none.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    AREA_FIELD_NUMBER: _builtins.int
+    WITHIN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """To show to a reader. Up to 256 bytes."""
+    within: _builtins.str
+    """What tells it from its namesakes, such as "Texas, United States". Left out of articles."""
+    @_builtins.property
+    def area(self) -> Global___Area:
+        """Its centre, and a radius that fits it."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        area: Global___Area | None = ...,
+        within: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["area", b"area"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["area", b"area", "name", b"name", "within", b"within"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Locality: _TypeAlias = Locality  # noqa: Y015
+
+@_typing.final
 class Rejection(_message.Message):
     """One entry of a batch that was not stored. The rest of the batch was."""
 

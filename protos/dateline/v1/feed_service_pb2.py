@@ -28,7 +28,7 @@ from dateline.v1 import event_pb2 as dateline_dot_v1_dot_event__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61teline/v1/feed_service.proto\x12\x0b\x64\x61teline.v1\x1a\x19\x64\x61teline/v1/article.proto\x1a\x18\x64\x61teline/v1/common.proto\x1a\x17\x64\x61teline/v1/event.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"h\n\x13RecordEventsRequest\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.dateline.v1.Event\x12-\n\tsend_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x14RecordEventsResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"\xc1\x01\n\x06\x46ilter\x12\x11\n\tlanguages\x18\x01 \x03(\t\x12\x12\n\ncategories\x18\x02 \x03(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x33\n\x0fpublished_after\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x34\n\x10published_before\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x65xcluded_ids\x18\x06 \x03(\t\"\xeb\x01\n\x10RecommendRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\x12\'\n\x08location\x18\x02 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\'\n\x08strategy\x18\x05 \x01(\x0e\x32\x15.dateline.v1.Strategy\x12\x15\n\rcandidate_ids\x18\x06 \x03(\t\x12#\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x13.dateline.v1.Filter\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\">\n\x06Reason\x12%\n\x04\x63ode\x18\x01 \x01(\x0e\x32\x17.dateline.v1.ReasonCode\x12\r\n\x05words\x18\x02 \x03(\t\"9\n\x0bSignalShare\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02\x12\r\n\x05share\x18\x03 \x01(\x02\"\x96\x01\n\x0eRecommendation\x12%\n\x07\x61rticle\x18\x01 \x01(\x0b\x32\x14.dateline.v1.Article\x12\r\n\x05score\x18\x02 \x01(\x02\x12#\n\x06reason\x18\x03 \x01(\x0b\x32\x13.dateline.v1.Reason\x12)\n\x07signals\x18\x04 \x03(\x0b\x32\x18.dateline.v1.SignalShare\"s\n\x11RecommendResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\x8f\x01\n\x1aListSimilarArticlesRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x11\n\treader_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12#\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x13.dateline.v1.Filter\"}\n\x1bListSimilarArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\xa5\x01\n\x1bListTrendingArticlesRequest\x12\'\n\x08location\x18\x01 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\treader_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12#\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x13.dateline.v1.Filter\"~\n\x1cListTrendingArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t*\xdb\x01\n\x08Strategy\x12\x18\n\x14STRATEGY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTRATEGY_BLEND\x10\x01\x12\x15\n\x11STRATEGY_STPM_LDA\x10\x02\x12\x11\n\rSTRATEGY_STPM\x10\x03\x12\x10\n\x0cSTRATEGY_LDA\x10\x04\x12\x14\n\x10STRATEGY_CLUSTER\x10\x05\x12\x13\n\x0fSTRATEGY_LATEST\x10\x06\x12\x15\n\x11STRATEGY_TRENDING\x10\x07\x12#\n\x1fSTRATEGY_BLEND_WITHOUT_LOCATION\x10\x08*\xa5\x03\n\nReasonCode\x12\x1b\n\x17REASON_CODE_UNSPECIFIED\x10\x00\x12\x19\n\x15REASON_CODE_READ_HERE\x10\x01\x12\x19\n\x15REASON_CODE_INTERESTS\x10\x02\x12\x1c\n\x18REASON_CODE_RECENT_READS\x10\x03\x12\x19\n\x15REASON_CODE_READ_NEXT\x10\x04\x12\x18\n\x14REASON_CODE_TRENDING\x10\x05\x12\x1f\n\x1bREASON_CODE_TRENDING_NEARBY\x10\x06\x12(\n$REASON_CODE_LIKED_BY_SIMILAR_READERS\x10\x07\x12\x18\n\x14REASON_CODE_CATEGORY\x10\x08\x12\x15\n\x11REASON_CODE_FRESH\x10\t\x12\x1b\n\x17REASON_CODE_LOCAL_STORY\x10\n\x12\x1c\n\x18REASON_CODE_EDITORS_PICK\x10\x0b\x12\x19\n\x15REASON_CODE_DISCOVERY\x10\x0c\x12\x1f\n\x1bREASON_CODE_SIMILAR_ARTICLE\x10\r2\x85\x03\n\x0b\x46\x65\x65\x64Service\x12S\n\x0cRecordEvents\x12 .dateline.v1.RecordEventsRequest\x1a!.dateline.v1.RecordEventsResponse\x12J\n\tRecommend\x12\x1d.dateline.v1.RecommendRequest\x1a\x1e.dateline.v1.RecommendResponse\x12h\n\x13ListSimilarArticles\x12\'.dateline.v1.ListSimilarArticlesRequest\x1a(.dateline.v1.ListSimilarArticlesResponse\x12k\n\x14ListTrendingArticles\x12(.dateline.v1.ListTrendingArticlesRequest\x1a).dateline.v1.ListTrendingArticlesResponseBX\n\x0b\x64\x61teline.v1B\x10\x46\x65\x65\x64ServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x64\x61teline/v1/feed_service.proto\x12\x0b\x64\x61teline.v1\x1a\x19\x64\x61teline/v1/article.proto\x1a\x18\x64\x61teline/v1/common.proto\x1a\x17\x64\x61teline/v1/event.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"h\n\x13RecordEventsRequest\x12\"\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.dateline.v1.Event\x12-\n\tsend_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x14RecordEventsResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"\xe2\x01\n\x06\x46ilter\x12\x11\n\tlanguages\x18\x01 \x03(\t\x12\x12\n\ncategories\x18\x02 \x03(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x33\n\x0fpublished_after\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x34\n\x10published_before\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x65xcluded_ids\x18\x06 \x03(\t\x12\x1f\n\x04\x61rea\x18\x07 \x01(\x0b\x32\x11.dateline.v1.Area\"\xeb\x01\n\x10RecommendRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\x12\'\n\x08location\x18\x02 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\'\n\x08strategy\x18\x05 \x01(\x0e\x32\x15.dateline.v1.Strategy\x12\x15\n\rcandidate_ids\x18\x06 \x03(\t\x12#\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x13.dateline.v1.Filter\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\">\n\x06Reason\x12%\n\x04\x63ode\x18\x01 \x01(\x0e\x32\x17.dateline.v1.ReasonCode\x12\r\n\x05words\x18\x02 \x03(\t\"9\n\x0bSignalShare\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02\x12\r\n\x05share\x18\x03 \x01(\x02\"\xc3\x01\n\x0eRecommendation\x12%\n\x07\x61rticle\x18\x01 \x01(\x0b\x32\x14.dateline.v1.Article\x12\r\n\x05score\x18\x02 \x01(\x02\x12#\n\x06reason\x18\x03 \x01(\x0b\x32\x13.dateline.v1.Reason\x12)\n\x07signals\x18\x04 \x03(\x0b\x32\x18.dateline.v1.SignalShare\x12\x12\n\nstory_size\x18\x05 \x01(\x05\x12\x17\n\x0f\x64istance_meters\x18\x06 \x01(\x02\"s\n\x11RecommendResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\x8f\x01\n\x1aListSimilarArticlesRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x11\n\treader_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12#\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x13.dateline.v1.Filter\"}\n\x1bListSimilarArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\xa5\x01\n\x1bListTrendingArticlesRequest\x12\'\n\x08location\x18\x01 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\treader_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12#\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x13.dateline.v1.Filter\"~\n\x1cListTrendingArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\xc8\x01\n\x18ListLocalArticlesRequest\x12\'\n\x08location\x18\x01 \x01(\x0b\x32\x15.dateline.v1.Location\x12$\n\x05place\x18\x02 \x01(\x0b\x32\x15.dateline.v1.Locality\x12\x11\n\treader_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12#\n\x06\x66ilter\x18\x06 \x01(\x0b\x32\x13.dateline.v1.Filter\"{\n\x19ListLocalArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"v\n\x15ListTopStoriesRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12#\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x13.dateline.v1.Filter\"x\n\x16ListTopStoriesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t\"\x8b\x01\n\x18ListStoryArticlesRequest\x12\x10\n\x08story_id\x18\x01 \x01(\t\x12\x11\n\treader_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12#\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x13.dateline.v1.Filter\"{\n\x19ListStoryArticlesResponse\x12\x34\n\x0frecommendations\x18\x01 \x03(\x0b\x32\x1b.dateline.v1.Recommendation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x65\x64_id\x18\x03 \x01(\t*\xdb\x01\n\x08Strategy\x12\x18\n\x14STRATEGY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTRATEGY_BLEND\x10\x01\x12\x15\n\x11STRATEGY_STPM_LDA\x10\x02\x12\x11\n\rSTRATEGY_STPM\x10\x03\x12\x10\n\x0cSTRATEGY_LDA\x10\x04\x12\x14\n\x10STRATEGY_CLUSTER\x10\x05\x12\x13\n\x0fSTRATEGY_LATEST\x10\x06\x12\x15\n\x11STRATEGY_TRENDING\x10\x07\x12#\n\x1fSTRATEGY_BLEND_WITHOUT_LOCATION\x10\x08*\xdc\x03\n\nReasonCode\x12\x1b\n\x17REASON_CODE_UNSPECIFIED\x10\x00\x12\x19\n\x15REASON_CODE_READ_HERE\x10\x01\x12\x19\n\x15REASON_CODE_INTERESTS\x10\x02\x12\x1c\n\x18REASON_CODE_RECENT_READS\x10\x03\x12\x19\n\x15REASON_CODE_READ_NEXT\x10\x04\x12\x18\n\x14REASON_CODE_TRENDING\x10\x05\x12\x1f\n\x1bREASON_CODE_TRENDING_NEARBY\x10\x06\x12(\n$REASON_CODE_LIKED_BY_SIMILAR_READERS\x10\x07\x12\x18\n\x14REASON_CODE_CATEGORY\x10\x08\x12\x15\n\x11REASON_CODE_FRESH\x10\t\x12\x1b\n\x17REASON_CODE_LOCAL_STORY\x10\n\x12\x1c\n\x18REASON_CODE_EDITORS_PICK\x10\x0b\x12\x19\n\x15REASON_CODE_DISCOVERY\x10\x0c\x12\x1f\n\x1bREASON_CODE_SIMILAR_ARTICLE\x10\r\x12\x19\n\x15REASON_CODE_TOP_STORY\x10\x0e\x12\x1a\n\x16REASON_CODE_SAME_STORY\x10\x0f\x32\xa8\x05\n\x0b\x46\x65\x65\x64Service\x12S\n\x0cRecordEvents\x12 .dateline.v1.RecordEventsRequest\x1a!.dateline.v1.RecordEventsResponse\x12J\n\tRecommend\x12\x1d.dateline.v1.RecommendRequest\x1a\x1e.dateline.v1.RecommendResponse\x12h\n\x13ListSimilarArticles\x12\'.dateline.v1.ListSimilarArticlesRequest\x1a(.dateline.v1.ListSimilarArticlesResponse\x12k\n\x14ListTrendingArticles\x12(.dateline.v1.ListTrendingArticlesRequest\x1a).dateline.v1.ListTrendingArticlesResponse\x12\x62\n\x11ListLocalArticles\x12%.dateline.v1.ListLocalArticlesRequest\x1a&.dateline.v1.ListLocalArticlesResponse\x12Y\n\x0eListTopStories\x12\".dateline.v1.ListTopStoriesRequest\x1a#.dateline.v1.ListTopStoriesResponse\x12\x62\n\x11ListStoryArticles\x12%.dateline.v1.ListStoryArticlesRequest\x1a&.dateline.v1.ListStoryArticlesResponseBX\n\x0b\x64\x61teline.v1B\x10\x46\x65\x65\x64ServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,34 +36,46 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'dateline.v1.feed_service_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dateline.v1B\020FeedServiceProtoP\001Z\026dateline/v1;datelinev1\242\002\003DTL\252\002\013Dateline.V1\272\002\010Dateline'
-  _globals['_STRATEGY']._serialized_start=1729
-  _globals['_STRATEGY']._serialized_end=1948
-  _globals['_REASONCODE']._serialized_start=1951
-  _globals['_REASONCODE']._serialized_end=2372
+  _globals['_STRATEGY']._serialized_start=2644
+  _globals['_STRATEGY']._serialized_end=2863
+  _globals['_REASONCODE']._serialized_start=2866
+  _globals['_REASONCODE']._serialized_end=3342
   _globals['_RECORDEVENTSREQUEST']._serialized_start=158
   _globals['_RECORDEVENTSREQUEST']._serialized_end=262
   _globals['_RECORDEVENTSRESPONSE']._serialized_start=264
   _globals['_RECORDEVENTSRESPONSE']._serialized_end=330
   _globals['_FILTER']._serialized_start=333
-  _globals['_FILTER']._serialized_end=526
-  _globals['_RECOMMENDREQUEST']._serialized_start=529
-  _globals['_RECOMMENDREQUEST']._serialized_end=764
-  _globals['_REASON']._serialized_start=766
-  _globals['_REASON']._serialized_end=828
-  _globals['_SIGNALSHARE']._serialized_start=830
-  _globals['_SIGNALSHARE']._serialized_end=887
-  _globals['_RECOMMENDATION']._serialized_start=890
-  _globals['_RECOMMENDATION']._serialized_end=1040
-  _globals['_RECOMMENDRESPONSE']._serialized_start=1042
-  _globals['_RECOMMENDRESPONSE']._serialized_end=1157
-  _globals['_LISTSIMILARARTICLESREQUEST']._serialized_start=1160
-  _globals['_LISTSIMILARARTICLESREQUEST']._serialized_end=1303
-  _globals['_LISTSIMILARARTICLESRESPONSE']._serialized_start=1305
-  _globals['_LISTSIMILARARTICLESRESPONSE']._serialized_end=1430
-  _globals['_LISTTRENDINGARTICLESREQUEST']._serialized_start=1433
-  _globals['_LISTTRENDINGARTICLESREQUEST']._serialized_end=1598
-  _globals['_LISTTRENDINGARTICLESRESPONSE']._serialized_start=1600
-  _globals['_LISTTRENDINGARTICLESRESPONSE']._serialized_end=1726
-  _globals['_FEEDSERVICE']._serialized_start=2375
-  _globals['_FEEDSERVICE']._serialized_end=2764
+  _globals['_FILTER']._serialized_end=559
+  _globals['_RECOMMENDREQUEST']._serialized_start=562
+  _globals['_RECOMMENDREQUEST']._serialized_end=797
+  _globals['_REASON']._serialized_start=799
+  _globals['_REASON']._serialized_end=861
+  _globals['_SIGNALSHARE']._serialized_start=863
+  _globals['_SIGNALSHARE']._serialized_end=920
+  _globals['_RECOMMENDATION']._serialized_start=923
+  _globals['_RECOMMENDATION']._serialized_end=1118
+  _globals['_RECOMMENDRESPONSE']._serialized_start=1120
+  _globals['_RECOMMENDRESPONSE']._serialized_end=1235
+  _globals['_LISTSIMILARARTICLESREQUEST']._serialized_start=1238
+  _globals['_LISTSIMILARARTICLESREQUEST']._serialized_end=1381
+  _globals['_LISTSIMILARARTICLESRESPONSE']._serialized_start=1383
+  _globals['_LISTSIMILARARTICLESRESPONSE']._serialized_end=1508
+  _globals['_LISTTRENDINGARTICLESREQUEST']._serialized_start=1511
+  _globals['_LISTTRENDINGARTICLESREQUEST']._serialized_end=1676
+  _globals['_LISTTRENDINGARTICLESRESPONSE']._serialized_start=1678
+  _globals['_LISTTRENDINGARTICLESRESPONSE']._serialized_end=1804
+  _globals['_LISTLOCALARTICLESREQUEST']._serialized_start=1807
+  _globals['_LISTLOCALARTICLESREQUEST']._serialized_end=2007
+  _globals['_LISTLOCALARTICLESRESPONSE']._serialized_start=2009
+  _globals['_LISTLOCALARTICLESRESPONSE']._serialized_end=2132
+  _globals['_LISTTOPSTORIESREQUEST']._serialized_start=2134
+  _globals['_LISTTOPSTORIESREQUEST']._serialized_end=2252
+  _globals['_LISTTOPSTORIESRESPONSE']._serialized_start=2254
+  _globals['_LISTTOPSTORIESRESPONSE']._serialized_end=2374
+  _globals['_LISTSTORYARTICLESREQUEST']._serialized_start=2377
+  _globals['_LISTSTORYARTICLESREQUEST']._serialized_end=2516
+  _globals['_LISTSTORYARTICLESRESPONSE']._serialized_start=2518
+  _globals['_LISTSTORYARTICLESRESPONSE']._serialized_end=2641
+  _globals['_FEEDSERVICE']._serialized_start=3345
+  _globals['_FEEDSERVICE']._serialized_end=4025
 # @@protoc_insertion_point(module_scope)

@@ -105,6 +105,10 @@ class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode
     """New, and not yet read by anyone."""
     REASON_CODE_SIMILAR_ARTICLE: _ReasonCode.ValueType  # 13
     """On the subject of the article asked about."""
+    REASON_CODE_TOP_STORY: _ReasonCode.ValueType  # 14
+    """Its story is widely covered and read."""
+    REASON_CODE_SAME_STORY: _ReasonCode.ValueType  # 15
+    """Part of the story asked about."""
 
 class ReasonCode(_ReasonCode, metaclass=_ReasonCodeEnumTypeWrapper):
     """The main cause of a recommendation."""
@@ -137,6 +141,10 @@ REASON_CODE_DISCOVERY: ReasonCode.ValueType  # 12
 """New, and not yet read by anyone."""
 REASON_CODE_SIMILAR_ARTICLE: ReasonCode.ValueType  # 13
 """On the subject of the article asked about."""
+REASON_CODE_TOP_STORY: ReasonCode.ValueType  # 14
+"""Its story is widely covered and read."""
+REASON_CODE_SAME_STORY: ReasonCode.ValueType  # 15
+"""Part of the story asked about."""
 Global___ReasonCode: _TypeAlias = ReasonCode  # noqa: Y015
 
 @_typing.final
@@ -210,9 +218,12 @@ class Filter(_message.Message):
     PUBLISHED_AFTER_FIELD_NUMBER: _builtins.int
     PUBLISHED_BEFORE_FIELD_NUMBER: _builtins.int
     EXCLUDED_IDS_FIELD_NUMBER: _builtins.int
+    AREA_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """BCP 47 tags; only the language counts, so "en-GB" admits "en-US". Overrides the reader's own."""
+        """BCP 47 tags; only the language counts, so "en-GB" admits "en-US". An article whose language
+        is neither stated nor detected passes. This overrides the reader's own, which mean the same.
+        """
 
     @_builtins.property
     def categories(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -234,6 +245,12 @@ class Filter(_message.Message):
     def excluded_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Articles to leave out, such as those already on screen."""
 
+    @_builtins.property
+    def area(self) -> _common_pb2.Area:
+        """Only articles with a place that has its centre in this area, or holds the area's centre. A
+        place that is wider than both the area and a large city, such as a whole country, is no match.
+        """
+
     def __init__(
         self,
         *,
@@ -243,10 +260,11 @@ class Filter(_message.Message):
         published_after: _timestamp_pb2.Timestamp | None = ...,
         published_before: _timestamp_pb2.Timestamp | None = ...,
         excluded_ids: _abc.Iterable[_builtins.str] | None = ...,
+        area: _common_pb2.Area | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["published_after", b"published_after", "published_before", b"published_before"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["area", b"area", "published_after", b"published_after", "published_before", b"published_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["categories", b"categories", "excluded_ids", b"excluded_ids", "languages", b"languages", "published_after", b"published_after", "published_before", b"published_before", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["area", b"area", "categories", b"categories", "excluded_ids", b"excluded_ids", "languages", b"languages", "published_after", b"published_after", "published_before", b"published_before", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -383,8 +401,14 @@ class Recommendation(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
+    STORY_SIZE_FIELD_NUMBER: _builtins.int
+    DISTANCE_METERS_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """Higher is better, within one feed. Pins and variety may order a page otherwise."""
+    story_size: _builtins.int
+    """How many articles its story has that are recent enough for feeds, this one included."""
+    distance_meters: _builtins.float
+    """Only from ListLocalArticles: how far the centre of the article's nearest place is."""
     @_builtins.property
     def article(self) -> _article_pb2.Article:
         """Without its body."""
@@ -404,10 +428,12 @@ class Recommendation(_message.Message):
         score: _builtins.float = ...,
         reason: Global___Reason | None = ...,
         signals: _abc.Iterable[Global___SignalShare] | None = ...,
+        story_size: _builtins.int = ...,
+        distance_meters: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["article", b"article", "reason", b"reason"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["article", b"article", "reason", b"reason", "score", b"score", "signals", b"signals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article", b"article", "distance_meters", b"distance_meters", "reason", b"reason", "score", b"score", "signals", b"signals", "story_size", b"story_size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -500,7 +526,9 @@ class ListSimilarArticlesResponse(_message.Message):
     """Quote it in the events that this list causes."""
     @_builtins.property
     def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
-        """Most alike first."""
+        """Most alike first. The list ends where articles no longer share the subject, so it may be
+        short or empty.
+        """
 
     def __init__(
         self,
@@ -592,3 +620,227 @@ class ListTrendingArticlesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListTrendingArticlesResponse: _TypeAlias = ListTrendingArticlesResponse  # noqa: Y015
+
+@_typing.final
+class ListLocalArticlesRequest(_message.Message):
+    """Asks for local news: of `place`, or else of `location`, or else of the reader's home and the
+    places where they often read. With none of those it gets FAILED_PRECONDITION, NO_PLACE.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOCATION_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    READER_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    reader_id: _builtins.str
+    """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
+    page_size: _builtins.int
+    """0 means 20; more than 1,000 means 1,000."""
+    page_token: _builtins.str
+    """The last page's `next_page_token`."""
+    @_builtins.property
+    def location(self) -> _common_pb2.Location:
+        """Where the reader is now."""
+
+    @_builtins.property
+    def place(self) -> _common_pb2.Locality:
+        """A named place, such as one from SearchPlaces."""
+
+    @_builtins.property
+    def filter(self) -> Global___Filter:
+        """Which articles may appear."""
+
+    def __init__(
+        self,
+        *,
+        location: _common_pb2.Location | None = ...,
+        place: _common_pb2.Locality | None = ...,
+        reader_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        filter: Global___Filter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "location", b"location", "place", b"place"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "location", b"location", "page_size", b"page_size", "page_token", b"page_token", "place", b"place", "reader_id", b"reader_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListLocalArticlesRequest: _TypeAlias = ListLocalArticlesRequest  # noqa: Y015
+
+@_typing.final
+class ListLocalArticlesResponse(_message.Message):
+    """Local news, with one slot a story. It holds only articles that have a place."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECOMMENDATIONS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FEED_ID_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty at the end."""
+    feed_id: _builtins.str
+    """Quote it in the events that this list causes."""
+    @_builtins.property
+    def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
+        """Those of the place first, then in rings that each reach twice as far. Within a ring, the
+        fresh and much read come first.
+        """
+
+    def __init__(
+        self,
+        *,
+        recommendations: _abc.Iterable[Global___Recommendation] | None = ...,
+        next_page_token: _builtins.str = ...,
+        feed_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed_id", b"feed_id", "next_page_token", b"next_page_token", "recommendations", b"recommendations"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListLocalArticlesResponse: _TypeAlias = ListLocalArticlesResponse  # noqa: Y015
+
+@_typing.final
+class ListTopStoriesRequest(_message.Message):
+    """Asks for the biggest stories."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    READER_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    reader_id: _builtins.str
+    """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
+    page_size: _builtins.int
+    """0 means 20; more than 1,000 means 1,000."""
+    page_token: _builtins.str
+    """The last page's `next_page_token`."""
+    @_builtins.property
+    def filter(self) -> Global___Filter:
+        """Which articles may appear."""
+
+    def __init__(
+        self,
+        *,
+        reader_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        filter: Global___Filter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "reader_id", b"reader_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTopStoriesRequest: _TypeAlias = ListTopStoriesRequest  # noqa: Y015
+
+@_typing.final
+class ListTopStoriesResponse(_message.Message):
+    """One article for each story."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECOMMENDATIONS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FEED_ID_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty at the end."""
+    feed_id: _builtins.str
+    """Quote it in the events that this list causes."""
+    @_builtins.property
+    def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
+        """The biggest story first."""
+
+    def __init__(
+        self,
+        *,
+        recommendations: _abc.Iterable[Global___Recommendation] | None = ...,
+        next_page_token: _builtins.str = ...,
+        feed_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed_id", b"feed_id", "next_page_token", b"next_page_token", "recommendations", b"recommendations"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTopStoriesResponse: _TypeAlias = ListTopStoriesResponse  # noqa: Y015
+
+@_typing.final
+class ListStoryArticlesRequest(_message.Message):
+    """Asks for all the articles of a story."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STORY_ID_FIELD_NUMBER: _builtins.int
+    READER_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    story_id: _builtins.str
+    """Required; an article's `story_id`. NOT_FOUND if it has no article recent enough for feeds."""
+    reader_id: _builtins.str
+    """What this reader has muted is left out. The admin key may leave it empty."""
+    page_size: _builtins.int
+    """0 means 20; more than 1,000 means 1,000."""
+    page_token: _builtins.str
+    """The last page's `next_page_token`."""
+    @_builtins.property
+    def filter(self) -> Global___Filter:
+        """Which articles may appear."""
+
+    def __init__(
+        self,
+        *,
+        story_id: _builtins.str = ...,
+        reader_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        filter: Global___Filter | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token", "reader_id", b"reader_id", "story_id", b"story_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStoryArticlesRequest: _TypeAlias = ListStoryArticlesRequest  # noqa: Y015
+
+@_typing.final
+class ListStoryArticlesResponse(_message.Message):
+    """A story's articles, those that the reader has read included."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECOMMENDATIONS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FEED_ID_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty at the end."""
+    feed_id: _builtins.str
+    """Quote it in the events that this list causes."""
+    @_builtins.property
+    def recommendations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recommendation]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        recommendations: _abc.Iterable[Global___Recommendation] | None = ...,
+        next_page_token: _builtins.str = ...,
+        feed_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed_id", b"feed_id", "next_page_token", b"next_page_token", "recommendations", b"recommendations"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStoryArticlesResponse: _TypeAlias = ListStoryArticlesResponse  # noqa: Y015

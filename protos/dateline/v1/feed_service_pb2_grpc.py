@@ -55,6 +55,21 @@ class FeedServiceStub:
                 request_serializer=dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesRequest.SerializeToString,
                 response_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesResponse.FromString,
                 _registered_method=True)
+        self.ListLocalArticles = channel.unary_unary(
+                '/dateline.v1.FeedService/ListLocalArticles',
+                request_serializer=dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesRequest.SerializeToString,
+                response_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesResponse.FromString,
+                _registered_method=True)
+        self.ListTopStories = channel.unary_unary(
+                '/dateline.v1.FeedService/ListTopStories',
+                request_serializer=dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesRequest.SerializeToString,
+                response_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesResponse.FromString,
+                _registered_method=True)
+        self.ListStoryArticles = channel.unary_unary(
+                '/dateline.v1.FeedService/ListStoryArticles',
+                request_serializer=dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesRequest.SerializeToString,
+                response_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesResponse.FromString,
+                _registered_method=True)
 
 
 class FeedServiceServicer:
@@ -89,6 +104,27 @@ class FeedServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListLocalArticles(self, request, context):
+        """Lists the news of a place, then of places further and further away.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTopStories(self, request, context):
+        """Lists the biggest stories, by breadth of coverage, reads and freshness.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListStoryArticles(self, request, context):
+        """Lists the full coverage of one story.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FeedServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +147,21 @@ def add_FeedServiceServicer_to_server(servicer, server):
                     servicer.ListTrendingArticles,
                     request_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesRequest.FromString,
                     response_serializer=dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesResponse.SerializeToString,
+            ),
+            'ListLocalArticles': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListLocalArticles,
+                    request_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesRequest.FromString,
+                    response_serializer=dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesResponse.SerializeToString,
+            ),
+            'ListTopStories': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTopStories,
+                    request_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesRequest.FromString,
+                    response_serializer=dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesResponse.SerializeToString,
+            ),
+            'ListStoryArticles': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStoryArticles,
+                    request_deserializer=dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesRequest.FromString,
+                    response_serializer=dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +273,87 @@ class FeedService:
             '/dateline.v1.FeedService/ListTrendingArticles',
             dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesRequest.SerializeToString,
             dateline_dot_v1_dot_feed__service__pb2.ListTrendingArticlesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListLocalArticles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/dateline.v1.FeedService/ListLocalArticles',
+            dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesRequest.SerializeToString,
+            dateline_dot_v1_dot_feed__service__pb2.ListLocalArticlesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTopStories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/dateline.v1.FeedService/ListTopStories',
+            dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesRequest.SerializeToString,
+            dateline_dot_v1_dot_feed__service__pb2.ListTopStoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStoryArticles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/dateline.v1.FeedService/ListStoryArticles',
+            dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesRequest.SerializeToString,
+            dateline_dot_v1_dot_feed__service__pb2.ListStoryArticlesResponse.FromString,
             options,
             channel_credentials,
             insecure,

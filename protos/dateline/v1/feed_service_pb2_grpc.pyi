@@ -41,6 +41,12 @@ class FeedServiceStub:
     """Finds articles on the subject of a given one."""
     ListTrendingArticles: _grpc.UnaryUnaryMultiCallable[_feed_service_pb2.ListTrendingArticlesRequest, _feed_service_pb2.ListTrendingArticlesResponse]
     """Lists what is most read near a location."""
+    ListLocalArticles: _grpc.UnaryUnaryMultiCallable[_feed_service_pb2.ListLocalArticlesRequest, _feed_service_pb2.ListLocalArticlesResponse]
+    """Lists the news of a place, then of places further and further away."""
+    ListTopStories: _grpc.UnaryUnaryMultiCallable[_feed_service_pb2.ListTopStoriesRequest, _feed_service_pb2.ListTopStoriesResponse]
+    """Lists the biggest stories, by breadth of coverage, reads and freshness."""
+    ListStoryArticles: _grpc.UnaryUnaryMultiCallable[_feed_service_pb2.ListStoryArticlesRequest, _feed_service_pb2.ListStoryArticlesResponse]
+    """Lists the full coverage of one story."""
 
 @_typing.type_check_only
 class FeedServiceAsyncStub(FeedServiceStub):
@@ -55,6 +61,12 @@ class FeedServiceAsyncStub(FeedServiceStub):
     """Finds articles on the subject of a given one."""
     ListTrendingArticles: _aio.UnaryUnaryMultiCallable[_feed_service_pb2.ListTrendingArticlesRequest, _feed_service_pb2.ListTrendingArticlesResponse]  # type: ignore[assignment]
     """Lists what is most read near a location."""
+    ListLocalArticles: _aio.UnaryUnaryMultiCallable[_feed_service_pb2.ListLocalArticlesRequest, _feed_service_pb2.ListLocalArticlesResponse]  # type: ignore[assignment]
+    """Lists the news of a place, then of places further and further away."""
+    ListTopStories: _aio.UnaryUnaryMultiCallable[_feed_service_pb2.ListTopStoriesRequest, _feed_service_pb2.ListTopStoriesResponse]  # type: ignore[assignment]
+    """Lists the biggest stories, by breadth of coverage, reads and freshness."""
+    ListStoryArticles: _aio.UnaryUnaryMultiCallable[_feed_service_pb2.ListStoryArticlesRequest, _feed_service_pb2.ListStoryArticlesResponse]  # type: ignore[assignment]
+    """Lists the full coverage of one story."""
 
 class FeedServiceServicer(metaclass=_abc_1.ABCMeta):
     """Called by phones with a reader's token, or by the publisher's backend with the admin key."""
@@ -90,5 +102,29 @@ class FeedServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_feed_service_pb2.ListTrendingArticlesResponse, _abc.Awaitable[_feed_service_pb2.ListTrendingArticlesResponse]]:
         """Lists what is most read near a location."""
+
+    @_abc_1.abstractmethod
+    def ListLocalArticles(
+        self,
+        request: _feed_service_pb2.ListLocalArticlesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feed_service_pb2.ListLocalArticlesResponse, _abc.Awaitable[_feed_service_pb2.ListLocalArticlesResponse]]:
+        """Lists the news of a place, then of places further and further away."""
+
+    @_abc_1.abstractmethod
+    def ListTopStories(
+        self,
+        request: _feed_service_pb2.ListTopStoriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feed_service_pb2.ListTopStoriesResponse, _abc.Awaitable[_feed_service_pb2.ListTopStoriesResponse]]:
+        """Lists the biggest stories, by breadth of coverage, reads and freshness."""
+
+    @_abc_1.abstractmethod
+    def ListStoryArticles(
+        self,
+        request: _feed_service_pb2.ListStoryArticlesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feed_service_pb2.ListStoryArticlesResponse, _abc.Awaitable[_feed_service_pb2.ListStoryArticlesResponse]]:
+        """Lists the full coverage of one story."""
 
 def add_FeedServiceServicer_to_server(servicer: FeedServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

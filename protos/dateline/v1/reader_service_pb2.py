@@ -22,12 +22,13 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from dateline.v1 import common_pb2 as dateline_dot_v1_dot_common__pb2
 from dateline.v1 import event_pb2 as dateline_dot_v1_dot_event__pb2
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n dateline/v1/reader_service.proto\x12\x0b\x64\x61teline.v1\x1a\x17\x64\x61teline/v1/event.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x01\n\x06Reader\x12\n\n\x02id\x18\x01 \x01(\t\x12\x39\n\x0bpreferences\x18\x02 \x03(\x0b\x32$.dateline.v1.Reader.PreferencesEntry\x12\x11\n\tfeed_size\x18\x03 \x01(\x05\x12\x15\n\rmuted_sources\x18\x04 \x03(\t\x12\x11\n\tlanguages\x18\x05 \x03(\t\x1a\x32\n\x10PreferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"N\n\x13\x43reateReaderRequest\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"J\n\x14\x43reateReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12\r\n\x05token\x18\x02 \x01(\t\"%\n\x10GetReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"8\n\x11GetReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"k\n\x13UpdateReaderRequest\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\";\n\x14UpdateReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"(\n\x13\x44\x65leteReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\x16\n\x14\x44\x65leteReaderResponse\"&\n\x11IssueTokenRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"#\n\x12IssueTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"(\n\x13RevokeTokensRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"%\n\x14RevokeTokensResponse\x12\r\n\x05token\x18\x01 \x01(\t\"@\n\x12MergeReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\x12\x17\n\x0f\x61nonymous_token\x18\x02 \x01(\t\":\n\x13MergeReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"*\n\nPlaceTopic\x12\r\n\x05share\x18\x01 \x01(\x02\x12\r\n\x05words\x18\x02 \x03(\t\"{\n\x05Place\x12\x10\n\x08latitude\x18\x01 \x01(\x01\x12\x11\n\tlongitude\x18\x02 \x01(\x01\x12\x15\n\rspread_meters\x18\x03 \x01(\x02\x12\r\n\x05share\x18\x04 \x01(\x02\x12\'\n\x06topics\x18\x05 \x03(\x0b\x32\x17.dateline.v1.PlaceTopic\"&\n\x11ListPlacesRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"8\n\x12ListPlacesResponse\x12\"\n\x06places\x18\x01 \x03(\x0b\x32\x12.dateline.v1.Place\"+\n\x16\x46orgetLocationsRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\x19\n\x17\x46orgetLocationsResponse\"(\n\x13\x45xportReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\xb4\x01\n\x14\x45xportReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x06places\x18\x03 \x03(\x0b\x32\x12.dateline.v1.Place\x12\"\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x12.dateline.v1.Event2\xd4\x06\n\rReaderService\x12S\n\x0c\x43reateReader\x12 .dateline.v1.CreateReaderRequest\x1a!.dateline.v1.CreateReaderResponse\x12J\n\tGetReader\x12\x1d.dateline.v1.GetReaderRequest\x1a\x1e.dateline.v1.GetReaderResponse\x12S\n\x0cUpdateReader\x12 .dateline.v1.UpdateReaderRequest\x1a!.dateline.v1.UpdateReaderResponse\x12S\n\x0c\x44\x65leteReader\x12 .dateline.v1.DeleteReaderRequest\x1a!.dateline.v1.DeleteReaderResponse\x12M\n\nIssueToken\x12\x1e.dateline.v1.IssueTokenRequest\x1a\x1f.dateline.v1.IssueTokenResponse\x12S\n\x0cRevokeTokens\x12 .dateline.v1.RevokeTokensRequest\x1a!.dateline.v1.RevokeTokensResponse\x12P\n\x0bMergeReader\x12\x1f.dateline.v1.MergeReaderRequest\x1a .dateline.v1.MergeReaderResponse\x12M\n\nListPlaces\x12\x1e.dateline.v1.ListPlacesRequest\x1a\x1f.dateline.v1.ListPlacesResponse\x12\\\n\x0f\x46orgetLocations\x12#.dateline.v1.ForgetLocationsRequest\x1a$.dateline.v1.ForgetLocationsResponse\x12U\n\x0c\x45xportReader\x12 .dateline.v1.ExportReaderRequest\x1a!.dateline.v1.ExportReaderResponse0\x01\x42Z\n\x0b\x64\x61teline.v1B\x12ReaderServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n dateline/v1/reader_service.proto\x12\x0b\x64\x61teline.v1\x1a\x18\x64\x61teline/v1/common.proto\x1a\x17\x64\x61teline/v1/event.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe5\x01\n\x06Reader\x12\n\n\x02id\x18\x01 \x01(\t\x12\x39\n\x0bpreferences\x18\x02 \x03(\x0b\x32$.dateline.v1.Reader.PreferencesEntry\x12\x11\n\tfeed_size\x18\x03 \x01(\x05\x12\x15\n\rmuted_sources\x18\x04 \x03(\t\x12\x11\n\tlanguages\x18\x05 \x03(\t\x12#\n\x04home\x18\x06 \x01(\x0b\x32\x15.dateline.v1.Locality\x1a\x32\n\x10PreferencesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"N\n\x13\x43reateReaderRequest\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"J\n\x14\x43reateReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12\r\n\x05token\x18\x02 \x01(\t\"%\n\x10GetReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"8\n\x11GetReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"k\n\x13UpdateReaderRequest\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\";\n\x14UpdateReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"(\n\x13\x44\x65leteReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\x16\n\x14\x44\x65leteReaderResponse\"&\n\x11IssueTokenRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"#\n\x12IssueTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\"(\n\x13RevokeTokensRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"%\n\x14RevokeTokensResponse\x12\r\n\x05token\x18\x01 \x01(\t\"@\n\x12MergeReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\x12\x17\n\x0f\x61nonymous_token\x18\x02 \x01(\t\":\n\x13MergeReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\"*\n\nPlaceTopic\x12\r\n\x05share\x18\x01 \x01(\x02\x12\r\n\x05words\x18\x02 \x03(\t\"\x89\x01\n\x05Place\x12\x10\n\x08latitude\x18\x01 \x01(\x01\x12\x11\n\tlongitude\x18\x02 \x01(\x01\x12\x15\n\rspread_meters\x18\x03 \x01(\x02\x12\r\n\x05share\x18\x04 \x01(\x02\x12\'\n\x06topics\x18\x05 \x03(\x0b\x32\x17.dateline.v1.PlaceTopic\x12\x0c\n\x04name\x18\x06 \x01(\t\"&\n\x11ListPlacesRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"8\n\x12ListPlacesResponse\x12\"\n\x06places\x18\x01 \x03(\x0b\x32\x12.dateline.v1.Place\"+\n\x16\x46orgetLocationsRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\x19\n\x17\x46orgetLocationsResponse\"(\n\x13\x45xportReaderRequest\x12\x11\n\treader_id\x18\x01 \x01(\t\"\xb4\x01\n\x14\x45xportReaderResponse\x12#\n\x06reader\x18\x01 \x01(\x0b\x32\x13.dateline.v1.Reader\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x06places\x18\x03 \x03(\x0b\x32\x12.dateline.v1.Place\x12\"\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x12.dateline.v1.Event2\xd4\x06\n\rReaderService\x12S\n\x0c\x43reateReader\x12 .dateline.v1.CreateReaderRequest\x1a!.dateline.v1.CreateReaderResponse\x12J\n\tGetReader\x12\x1d.dateline.v1.GetReaderRequest\x1a\x1e.dateline.v1.GetReaderResponse\x12S\n\x0cUpdateReader\x12 .dateline.v1.UpdateReaderRequest\x1a!.dateline.v1.UpdateReaderResponse\x12S\n\x0c\x44\x65leteReader\x12 .dateline.v1.DeleteReaderRequest\x1a!.dateline.v1.DeleteReaderResponse\x12M\n\nIssueToken\x12\x1e.dateline.v1.IssueTokenRequest\x1a\x1f.dateline.v1.IssueTokenResponse\x12S\n\x0cRevokeTokens\x12 .dateline.v1.RevokeTokensRequest\x1a!.dateline.v1.RevokeTokensResponse\x12P\n\x0bMergeReader\x12\x1f.dateline.v1.MergeReaderRequest\x1a .dateline.v1.MergeReaderResponse\x12M\n\nListPlaces\x12\x1e.dateline.v1.ListPlacesRequest\x1a\x1f.dateline.v1.ListPlacesResponse\x12\\\n\x0f\x46orgetLocations\x12#.dateline.v1.ForgetLocationsRequest\x1a$.dateline.v1.ForgetLocationsResponse\x12U\n\x0c\x45xportReader\x12 .dateline.v1.ExportReaderRequest\x1a!.dateline.v1.ExportReaderResponse0\x01\x42Z\n\x0b\x64\x61teline.v1B\x12ReaderServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,54 +38,54 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dateline.v1B\022ReaderServiceProtoP\001Z\026dateline/v1;datelinev1\242\002\003DTL\252\002\013Dateline.V1\272\002\010Dateline'
   _globals['_READER_PREFERENCESENTRY']._loaded_options = None
   _globals['_READER_PREFERENCESENTRY']._serialized_options = b'8\001'
-  _globals['_READER']._serialized_start=142
-  _globals['_READER']._serialized_end=334
-  _globals['_READER_PREFERENCESENTRY']._serialized_start=284
-  _globals['_READER_PREFERENCESENTRY']._serialized_end=334
-  _globals['_CREATEREADERREQUEST']._serialized_start=336
-  _globals['_CREATEREADERREQUEST']._serialized_end=414
-  _globals['_CREATEREADERRESPONSE']._serialized_start=416
-  _globals['_CREATEREADERRESPONSE']._serialized_end=490
-  _globals['_GETREADERREQUEST']._serialized_start=492
-  _globals['_GETREADERREQUEST']._serialized_end=529
-  _globals['_GETREADERRESPONSE']._serialized_start=531
-  _globals['_GETREADERRESPONSE']._serialized_end=587
-  _globals['_UPDATEREADERREQUEST']._serialized_start=589
-  _globals['_UPDATEREADERREQUEST']._serialized_end=696
-  _globals['_UPDATEREADERRESPONSE']._serialized_start=698
-  _globals['_UPDATEREADERRESPONSE']._serialized_end=757
-  _globals['_DELETEREADERREQUEST']._serialized_start=759
-  _globals['_DELETEREADERREQUEST']._serialized_end=799
-  _globals['_DELETEREADERRESPONSE']._serialized_start=801
-  _globals['_DELETEREADERRESPONSE']._serialized_end=823
-  _globals['_ISSUETOKENREQUEST']._serialized_start=825
-  _globals['_ISSUETOKENREQUEST']._serialized_end=863
-  _globals['_ISSUETOKENRESPONSE']._serialized_start=865
-  _globals['_ISSUETOKENRESPONSE']._serialized_end=900
-  _globals['_REVOKETOKENSREQUEST']._serialized_start=902
-  _globals['_REVOKETOKENSREQUEST']._serialized_end=942
-  _globals['_REVOKETOKENSRESPONSE']._serialized_start=944
-  _globals['_REVOKETOKENSRESPONSE']._serialized_end=981
-  _globals['_MERGEREADERREQUEST']._serialized_start=983
-  _globals['_MERGEREADERREQUEST']._serialized_end=1047
-  _globals['_MERGEREADERRESPONSE']._serialized_start=1049
-  _globals['_MERGEREADERRESPONSE']._serialized_end=1107
-  _globals['_PLACETOPIC']._serialized_start=1109
-  _globals['_PLACETOPIC']._serialized_end=1151
-  _globals['_PLACE']._serialized_start=1153
-  _globals['_PLACE']._serialized_end=1276
-  _globals['_LISTPLACESREQUEST']._serialized_start=1278
-  _globals['_LISTPLACESREQUEST']._serialized_end=1316
-  _globals['_LISTPLACESRESPONSE']._serialized_start=1318
-  _globals['_LISTPLACESRESPONSE']._serialized_end=1374
-  _globals['_FORGETLOCATIONSREQUEST']._serialized_start=1376
-  _globals['_FORGETLOCATIONSREQUEST']._serialized_end=1419
-  _globals['_FORGETLOCATIONSRESPONSE']._serialized_start=1421
-  _globals['_FORGETLOCATIONSRESPONSE']._serialized_end=1446
-  _globals['_EXPORTREADERREQUEST']._serialized_start=1448
-  _globals['_EXPORTREADERREQUEST']._serialized_end=1488
-  _globals['_EXPORTREADERRESPONSE']._serialized_start=1491
-  _globals['_EXPORTREADERRESPONSE']._serialized_end=1671
-  _globals['_READERSERVICE']._serialized_start=1674
-  _globals['_READERSERVICE']._serialized_end=2526
+  _globals['_READER']._serialized_start=168
+  _globals['_READER']._serialized_end=397
+  _globals['_READER_PREFERENCESENTRY']._serialized_start=347
+  _globals['_READER_PREFERENCESENTRY']._serialized_end=397
+  _globals['_CREATEREADERREQUEST']._serialized_start=399
+  _globals['_CREATEREADERREQUEST']._serialized_end=477
+  _globals['_CREATEREADERRESPONSE']._serialized_start=479
+  _globals['_CREATEREADERRESPONSE']._serialized_end=553
+  _globals['_GETREADERREQUEST']._serialized_start=555
+  _globals['_GETREADERREQUEST']._serialized_end=592
+  _globals['_GETREADERRESPONSE']._serialized_start=594
+  _globals['_GETREADERRESPONSE']._serialized_end=650
+  _globals['_UPDATEREADERREQUEST']._serialized_start=652
+  _globals['_UPDATEREADERREQUEST']._serialized_end=759
+  _globals['_UPDATEREADERRESPONSE']._serialized_start=761
+  _globals['_UPDATEREADERRESPONSE']._serialized_end=820
+  _globals['_DELETEREADERREQUEST']._serialized_start=822
+  _globals['_DELETEREADERREQUEST']._serialized_end=862
+  _globals['_DELETEREADERRESPONSE']._serialized_start=864
+  _globals['_DELETEREADERRESPONSE']._serialized_end=886
+  _globals['_ISSUETOKENREQUEST']._serialized_start=888
+  _globals['_ISSUETOKENREQUEST']._serialized_end=926
+  _globals['_ISSUETOKENRESPONSE']._serialized_start=928
+  _globals['_ISSUETOKENRESPONSE']._serialized_end=963
+  _globals['_REVOKETOKENSREQUEST']._serialized_start=965
+  _globals['_REVOKETOKENSREQUEST']._serialized_end=1005
+  _globals['_REVOKETOKENSRESPONSE']._serialized_start=1007
+  _globals['_REVOKETOKENSRESPONSE']._serialized_end=1044
+  _globals['_MERGEREADERREQUEST']._serialized_start=1046
+  _globals['_MERGEREADERREQUEST']._serialized_end=1110
+  _globals['_MERGEREADERRESPONSE']._serialized_start=1112
+  _globals['_MERGEREADERRESPONSE']._serialized_end=1170
+  _globals['_PLACETOPIC']._serialized_start=1172
+  _globals['_PLACETOPIC']._serialized_end=1214
+  _globals['_PLACE']._serialized_start=1217
+  _globals['_PLACE']._serialized_end=1354
+  _globals['_LISTPLACESREQUEST']._serialized_start=1356
+  _globals['_LISTPLACESREQUEST']._serialized_end=1394
+  _globals['_LISTPLACESRESPONSE']._serialized_start=1396
+  _globals['_LISTPLACESRESPONSE']._serialized_end=1452
+  _globals['_FORGETLOCATIONSREQUEST']._serialized_start=1454
+  _globals['_FORGETLOCATIONSREQUEST']._serialized_end=1497
+  _globals['_FORGETLOCATIONSRESPONSE']._serialized_start=1499
+  _globals['_FORGETLOCATIONSRESPONSE']._serialized_end=1524
+  _globals['_EXPORTREADERREQUEST']._serialized_start=1526
+  _globals['_EXPORTREADERREQUEST']._serialized_end=1566
+  _globals['_EXPORTREADERRESPONSE']._serialized_start=1569
+  _globals['_EXPORTREADERRESPONSE']._serialized_end=1749
+  _globals['_READERSERVICE']._serialized_start=1752
+  _globals['_READERSERVICE']._serialized_end=2604
 # @@protoc_insertion_point(module_scope)

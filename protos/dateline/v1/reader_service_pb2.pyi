@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from dateline.v1 import common_pb2 as _common_pb2
 from dateline.v1 import event_pb2 as _event_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
@@ -52,6 +53,7 @@ class Reader(_message.Message):
     FEED_SIZE_FIELD_NUMBER: _builtins.int
     MUTED_SOURCES_FIELD_NUMBER: _builtins.int
     LANGUAGES_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Up to 256 bytes."""
     feed_size: _builtins.int
@@ -70,6 +72,10 @@ class Reader(_message.Message):
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 1,000 BCP 47 tags. When empty, the languages that the reader reads come first."""
 
+    @_builtins.property
+    def home(self) -> _common_pb2.Locality:
+        """Their home town, whose news they get even with no fix. ForgetLocations clears it."""
+
     def __init__(
         self,
         *,
@@ -78,10 +84,11 @@ class Reader(_message.Message):
         feed_size: _builtins.int = ...,
         muted_sources: _abc.Iterable[_builtins.str] | None = ...,
         languages: _abc.Iterable[_builtins.str] | None = ...,
+        home: _common_pb2.Locality | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["home", b"home"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed_size", b"feed_size", "id", b"id", "languages", b"languages", "muted_sources", b"muted_sources", "preferences", b"preferences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed_size", b"feed_size", "home", b"home", "id", b"id", "languages", b"languages", "muted_sources", b"muted_sources", "preferences", b"preferences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -461,6 +468,7 @@ class Place(_message.Message):
     SPREAD_METERS_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
     TOPICS_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     latitude: _builtins.float
     """The centre's degrees north."""
     longitude: _builtins.float
@@ -469,6 +477,8 @@ class Place(_message.Message):
     """The standard deviation of the reads around the centre."""
     share: _builtins.float
     """The place's part of the reader's reading, from 0 to 1."""
+    name: _builtins.str
+    """The district or town that it is in or near; empty if there is none within 100 km."""
     @_builtins.property
     def topics(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaceTopic]:
         """Largest first."""
@@ -481,10 +491,11 @@ class Place(_message.Message):
         spread_meters: _builtins.float = ...,
         share: _builtins.float = ...,
         topics: _abc.Iterable[Global___PlaceTopic] | None = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["latitude", b"latitude", "longitude", b"longitude", "share", b"share", "spread_meters", b"spread_meters", "topics", b"topics"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["latitude", b"latitude", "longitude", b"longitude", "name", b"name", "share", b"share", "spread_meters", b"spread_meters", "topics", b"topics"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

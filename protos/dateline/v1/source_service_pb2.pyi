@@ -31,6 +31,7 @@ class Source(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     FULL_TEXT_FIELD_NUMBER: _builtins.int
     LAST_POLL_FIELD_NUMBER: _builtins.int
+    HOME_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """Required; http or https. Up to 2,048 bytes."""
     category: _builtins.str
@@ -43,6 +44,12 @@ class Source(_message.Message):
     def last_poll(self) -> Global___Poll:
         """Set by the server: how the last poll went. Absent before the first."""
 
+    @_builtins.property
+    def home(self) -> _common_pb2.Locality:
+        """The area that the outlet covers, which tells its "Paris" from any other. When absent, that is
+        learned from its articles.
+        """
+
     def __init__(
         self,
         *,
@@ -51,10 +58,11 @@ class Source(_message.Message):
         language: _builtins.str = ...,
         full_text: _builtins.bool = ...,
         last_poll: Global___Poll | None = ...,
+        home: _common_pb2.Locality | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["last_poll", b"last_poll"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["home", b"home", "last_poll", b"last_poll"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "full_text", b"full_text", "language", b"language", "last_poll", b"last_poll", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "full_text", b"full_text", "home", b"home", "language", b"language", "last_poll", b"last_poll", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

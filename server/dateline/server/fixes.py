@@ -1,11 +1,13 @@
-"""What counts as a fix, and how precisely one is kept."""
+"""What counts as a fix or an area, and how precisely a fix is kept."""
 
-from dateline.model.geo import NO_FIX, Fix
+from dateline.model.geo import NO_FIX, Circle, Fix, circle
+from dateline.server.errors import invalid
 from dateline.v1.common_pb2 import Area, Location
 
 STALE_SECONDS = 30 * 60
 # A fix vaguer than this says nothing of where someone is.
 VAGUEST_METERS = 200_000.0
+MAX_RADIUS_METERS = 20_000_000
 _DEFAULT_RADIUS_METERS = 10_000.0
 
 
@@ -30,3 +32,20 @@ def coarsened(fix: Fix) -> Fix:
 
 def radius_of(area: Area) -> float:
     return area.radius_meters or _DEFAULT_RADIUS_METERS
+
+
+def circle_of(area: Area) -> Circle:
+    return circle(area.latitude, area.longitude, radius_of(area))
+
+
+def check_area(field: str, area: Area) -> None:
+    latitude, longitude = area.latitude, area.longitude
+    if not ((latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180):
+        message = (
+            f"{field} needs a latitude from -90 to 90 and a longitude from -180 to 180, not both "
+            "0. Mend it, or leave it out."
+        )
+        raise invalid("INVALID_AREA", message)
+    if not 0 <= area.radius_meters <= MAX_RADIUS_METERS:
+        message = f"{field}.radius_meters must be from 0 to {MAX_RADIUS_METERS:,}."
+        raise invalid("INVALID_AREA", message)

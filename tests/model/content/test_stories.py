@@ -9,9 +9,9 @@ from dateline.model.content.stories.clustering import Clustering
 
 HOUR, DAY = 3600, 86_400
 NOW = 1_750_000_000
-HOBART = Place(1, -42.88, 147.33, 15_000)
-PERTH = Place(2, -31.95, 115.86, 30_000)
-TASMANIA = Place(3, -42.0, 146.6, 200_000)
+HOBART = Place(-42.88, 147.33, 15_000)
+PERTH = Place(-31.95, 115.86, 30_000)
+TASMANIA = Place(-42.0, 146.6, 200_000)
 
 FERRY = "Ferry runs aground near Bruny Island"
 FERRY_REWORDED = "Passengers rescued from ferry aground off Bruny Island"

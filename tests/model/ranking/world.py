@@ -6,14 +6,14 @@ from dateline.model.content.embeddings import TERM_UNIT, TERMS, UNIT
 from dateline.model.content.representations import WIDTH, span
 from dateline.model.decay import DAY
 from dateline.model.geo import NO_FIX
-from dateline.model.ranking import first_stage, history, pipeline, retrieve
+from dateline.model.ranking import first_stage, groups, history, pipeline, retrieve
 from dateline.model.ranking.articles import Articles
 from dateline.model.ranking.eligibility import Scope
 from dateline.model.ranking.query import Feedback, Query
 from dateline.model.ranking.score import PRIOR
 from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import live
-from dateline.server.state.listings import ValueIds, encode
+from dateline.server.state.listings import Encoder
 from dateline.server.store.articles import Listing
 from dateline.v1.article_pb2 import Article
 from tests.model.logs import NOW, log_of
@@ -35,13 +35,14 @@ class World:
     def __init__(self, articles, log=(), stpm=history.NO_STPM):
         count = len(articles)
         listings = [each["listing"]._replace(number=n) for n, each in enumerate(articles, 1)]
-        records, values = encode(listings, ValueIds(), 0)
+        encoded = Encoder().encode(listings)
         self.articles = Articles(
             size=count,
             newest=count,
             row_of=np.arange(-1, count, dtype=np.int32),
-            listings=records,
-            values=values,
+            listings=encoded.records,
+            values=encoded.values,
+            places=encoded.places,
             dense=np.zeros((count, WIDTH), np.int8),
             terms=np.zeros((count, TERMS), np.uint16),
             strengths=np.zeros((count, TERMS), np.uint8),
@@ -75,7 +76,7 @@ class World:
         scan = first_stage.ScanIndex(
             columns=np.ascontiguousarray(self.articles.dense.T),
             static_scores=np.zeros((len(PRIOR), len(rows)), np.int16),
-            placed=rows[self.articles.listings["radius"] > 0],
+            groups=groups.group(self.articles, NOW, MAX_AGE),
         )
         inputs = first_stage.StaticInputs(
             NOW, MAX_AGE, query.weights, self.stats.counts, query.feedback.votes

@@ -12,7 +12,7 @@ def held(server):
     query = "SELECT DISTINCT version FROM model_parts WHERE name = 'content'"
     return {
         "articles": len(state.catalog.view.cards),
-        "names": len(state.catalog.value_ids.named(SOURCE)),
+        "names": len(state.catalog.encoder.named(SOURCE)),
         "readers": len(readers),
         "ids and tokens": len(state.readers._by_id) + len(state.readers._by_token),
         "events": sum(reader.size for reader in readers),

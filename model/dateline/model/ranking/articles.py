@@ -11,21 +11,25 @@ from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import attributes
 
+MOST_PLACES = 4  # of one article
 LISTING = np.dtype(
     [
         ("publish_time", "f8"),
         ("expire_time", "f8"),  # infinite if never
+        # Ids. Until an article is enriched, both are minus its number.
+        ("story", "i8"),
+        ("copy_group", "i8"),
         ("number", "i4"),
         # The values of attribute a are Articles.values[offsets[a] : offsets[a + 1]].
         ("offsets", "i4", attributes.COUNT + 1),
-        ("radius", "f4"),  # of the place that it is about; 0 if there is none
-        ("x", "f4"),
-        ("y", "f4"),
-        ("z", "f4"),
+        ("places", "i4", MOST_PLACES),  # in Articles.places, the main one first; then NO_PLACE
+        ("place_is_stated", "?"),
+        ("is_development", "?"),  # whether it brought its story something new
         ("retracted", "?"),
     ],
     align=True,
 )
+NO_PLACE = -1
 
 
 class Articles(NamedTuple):
@@ -34,6 +38,7 @@ class Articles(NamedTuple):
     row_of: Array  # int32 [numbers]; -1 where there is no row
     listings: Array  # LISTING [rows]
     values: Array  # int64: ids of attributes' values
+    places: Array  # geo.CIRCLE: the distinct places that articles are about
     dense: Array  # this and the next two are as in content.embeddings.Embeddings
     terms: Array
     strengths: Array

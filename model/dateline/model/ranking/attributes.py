@@ -15,6 +15,7 @@ class Attribute(NamedTuple):
     values: Callable[[Any], Iterable[str]]  # of an article, which has the fields of the API's
     filter: str  # the field of a feed's filter that lists the wanted values, if there is one
     normalise: Callable[[str], str]  # applied to articles' values and to wanted ones alike
+    blank_passes: bool  # whether an article with no value passes every filter
 
 
 ATTRIBUTES: list[Attribute] = []
@@ -25,9 +26,10 @@ def _attribute(
     values: Callable[[Any], Iterable[str]],
     filter: str = "",
     normalise: Callable[[str], str] = str,
+    blank_passes: bool = False,
 ) -> int:
     """Declare an attribute, and return its index in ATTRIBUTES."""
-    ATTRIBUTES.append(Attribute(name, values, filter, normalise))
+    ATTRIBUTES.append(Attribute(name, values, filter, normalise, blank_passes))
     return len(ATTRIBUTES) - 1
 
 
@@ -42,7 +44,13 @@ def outlet_of(article: Any) -> str:
 
 CATEGORY = _attribute("category", lambda article: [article.category], "categories")
 SOURCE = _attribute("source", lambda article: [article.source], "sources")
-LANGUAGE = _attribute("language", lambda article: [article.language], "languages", primary_language)
+LANGUAGE = _attribute(
+    "language",
+    lambda article: [article.language.strip() or article.detected_language],
+    "languages",
+    primary_language,
+    blank_passes=True,
+)
 OUTLET = _attribute("outlet", lambda article: [outlet_of(article)])
 
 COUNT = len(ATTRIBUTES)

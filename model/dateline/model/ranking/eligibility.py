@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dateline.model import geo
 from dateline.model.compiled import Array, jitable, kernel, leaf
+from dateline.model.geo import Circle
 from dateline.model.ranking import attributes
-from dateline.model.ranking.articles import Articles, row, value_range
+from dateline.model.ranking.articles import MOST_PLACES, NO_PLACE, Articles, row, value_range
 
 NO_NUMBERS = np.empty(0, np.int32)
 NO_VALUES = np.empty(0, np.int64)
+ANYWHERE = Circle(0.0, 0.0, 0.0, radius=math.inf)
 
 
 class Verdict(IntEnum):
@@ -33,12 +36,14 @@ class Scope(NamedTuple):
     banned: Array = NO_VALUES
     wanted: Array = NO_VALUES
     restricted: int = 0
+    area: Circle = ANYWHERE  # in which an article needs a place
     excluded: Array = NO_NUMBERS  # articles, which `verdict` leaves to `exclude`
 
 
 @leaf
-def verdict(scope: Scope, listing: np.void, values: Array) -> Verdict:
-    """Why a feed may not hold an article, or ELIGIBLE. `values` is that of Articles."""
+def verdict(scope: Scope, articles: Articles, at: int) -> Verdict:
+    """Why a feed may not hold the article in a row, or ELIGIBLE."""
+    listing, values = articles.listings[at], articles.values
     timely = timeliness(listing, scope.now, scope.max_age)
     if timely != Verdict.ELIGIBLE:
         return timely
@@ -52,6 +57,8 @@ def verdict(scope: Scope, listing: np.void, values: Array) -> Verdict:
             is_wanted = is_wanted or _holds(scope.wanted, values[at])
         if not is_wanted:
             return Verdict.FILTERED
+    if scope.area.radius < math.inf and not _has_place_in(scope.area, listing, articles.places):
+        return Verdict.FILTERED
     return Verdict.ELIGIBLE
 
 
@@ -71,7 +78,7 @@ def timeliness(listing: np.void, now: float, max_age: float) -> Verdict:
 
 @leaf
 def admits(scope: Scope, articles: Articles, at: int) -> bool:
-    return verdict(scope, articles.listings[at], articles.values) == Verdict.ELIGIBLE
+    return verdict(scope, articles, at) == Verdict.ELIGIBLE
 
 
 @leaf
@@ -93,6 +100,19 @@ def eligible_rows(scope: Scope, articles: Articles) -> Array:
             rows[found] = at
             found += 1
     return rows[:found]
+
+
+@leaf
+def _has_place_in(area: Circle, listing: np.void, places: Array) -> bool:
+    """Whether a place holds the area's centre or lies in it, and is not far wider than the area."""
+    for k in range(MOST_PLACES):
+        if listing["places"][k] != NO_PLACE:
+            place = places[listing["places"][k]]
+            apart = geo.arc(math.sqrt(geo.squared_chord(place, area.x, area.y, area.z)))
+            is_narrow = place["radius"] <= max(area.radius, geo.LOCAL_METERS)
+            if is_narrow and apart <= max(area.radius, place["radius"]):
+                return True
+    return False
 
 
 @leaf

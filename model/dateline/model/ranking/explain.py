@@ -21,7 +21,7 @@ _COLUMN_OF[list(_WEIGHTING_OF)] = list(map(BY_WORD.index, _WEIGHTING_OF.values()
 
 @jitable
 def reasons(
-    values: Array, weights: Array, page: Array, for_discovery: Array, knows_place: bool
+    values: Array, weights: Array, page: Array, slot_reasons: Array, knows_place: bool
 ) -> Array:
     """int32: for each candidate on the page, the Reason whose signals add most to its score."""
     found = np.full(len(page), Reason.FRESH.value, np.int32)
@@ -36,8 +36,8 @@ def reasons(
         for reason in range(len(_COLUMN_OF)):
             if reason != Reason.UNSPECIFIED and shares[k, reason] > most:
                 found[k], most = reason, shares[k, reason]
-        if for_discovery[k]:
-            found[k] = Reason.DISCOVERY.value
+        if slot_reasons[k] != Reason.UNSPECIFIED:
+            found[k] = slot_reasons[k]
         if values[_PROMOTION, i]:
             found[k] = Reason.EDITORS_PICK.value
     return found

@@ -8,27 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel, leaf
+from dateline.model.compiled import I64, Array, jitable, kernel
 from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.ranking import signals
 from dateline.model.ranking.articles import row
 from dateline.model.ranking.candidates import gather
 from dateline.model.ranking.eligibility import Verdict, timeliness
+from dateline.model.ranking.groups import Groups
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.score import ARRIVING, IN_VISIT, score
-from dateline.model.ranking.signals.locality import localness
 from dateline.model.top_k import top_k
 
 TICK_SECONDS = 60.0  # static scores hold for this long, unless their article is read
 INELIGIBLE = -32768
 BLOCK = 4096  # rows are scanned so many at a time, which keeps their scores in the cache
-_STEPS = 512  # to one unit of the full score
+STEPS = 512  # to one unit of the full score
 _MOST = 15_000  # either half of a first-stage score stays within this
 _DIMENSIONS = 12
 _SPACES = len(REPRESENTATIONS)
 
-_LOCAL_STORY, _SKIPPED = signals.INDEX["local_story"], signals.INDEX["skipped"]
+_SKIPPED = signals.INDEX["skipped"]
 _SCANNED = tuple(
     (index, scanned.weighting, span(scanned.representation), scanned.share)
     for index, signal in enumerate(signals.SIGNALS)
@@ -39,7 +39,7 @@ _SCANNED = tuple(
 class ScanIndex(NamedTuple):
     columns: Array  # int8 [WIDTH, rows]: the dense vectors, one dimension after another
     static_scores: Array  # int16 [sets of weights, rows]
-    placed: Array  # int32: the rows of the articles that are about a place
+    groups: Groups
 
 
 class StaticInputs(NamedTuple):
@@ -62,7 +62,7 @@ def set_static_scores(inputs: StaticInputs, listings: Array, rows: Array, scores
             # The first moment of this tick at which the article could be eligible.
             first = min(max(listing["publish_time"], inputs.tick), inputs.tick + TICK_SECONDS)
             is_live = timeliness(listing, first, inputs.max_age) == Verdict.ELIGIBLE
-            steps = min(max(static * _STEPS, -_MOST), _MOST)
+            steps = min(max(static * STEPS, -_MOST), _MOST)
             scores[weight_set, rows[i]] = steps if is_live else INELIGIBLE
 
 
@@ -73,21 +73,12 @@ def scores(context: Context, index: ScanIndex, weights: Array, in_visit: float) 
     static = index.static_scores[IN_VISIT if in_visit > 0.5 else ARRIVING, : articles.size]
     dimensions, factors = _strongest_dimensions(context.profile.dense, weights)
     found = _scan(index.columns, static, dimensions, factors)
-    for at in index.placed:
-        if at < len(found):
-            local = localness(articles.listings[at], history.frequent_places, context.fix)
-            _add(found, I64(at), weights[_LOCAL_STORY] * local)
     for skip in history.skipped:
         at = row(articles, skip["article"])
-        if at >= 0:
-            _add(found, at, weights[_SKIPPED] * np.log1p(skip["impressions"]))
+        if at >= 0 and found[at] != INELIGIBLE:
+            lowered = found[at] + weights[_SKIPPED] * np.log1p(skip["impressions"]) * STEPS
+            found[at] = max(lowered, INELIGIBLE + 1)
     return found
-
-
-@leaf
-def _add(scores: Array, at: int, amount: float) -> None:
-    if scores[at] != INELIGIBLE:
-        scores[at] = min(max(scores[at] + amount * _STEPS, INELIGIBLE + 1), 32767)
 
 
 @jitable
@@ -96,7 +87,7 @@ def _strongest_dimensions(profile: Array, weights: Array) -> tuple[Array, Array]
     query = np.zeros(WIDTH, np.float32)
     for signal, weighting, (start, stop), share in _SCANNED:
         for i in range(start, stop):
-            query[i] += weights[signal] * share * profile[weighting, i] * _STEPS
+            query[i] += weights[signal] * share * profile[weighting, i] * STEPS
     squares, sizes = 1e-12, np.empty(WIDTH, np.float32)
     for i in range(WIDTH):
         squares += query[i] * query[i]

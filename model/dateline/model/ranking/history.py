@@ -39,7 +39,7 @@ INTERACTION = np.dtype(
     align=True,
 )
 SKIP = np.dtype([("article", "i4"), ("impressions", "i4")])
-FREQUENT_PLACE = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("share", "f4")])
+FREQUENT_PLACE = np.dtype([*geo.CIRCLE.descr, ("share", "f4")])
 
 
 class StpmSummary(NamedTuple):
@@ -79,7 +79,8 @@ class History(NamedTuple):
     shares: Array
     disliked: Array  # int32 numbers
     skipped: Array  # SKIP: articles that were shown and not read
-    frequent_places: Array  # FREQUENT_PLACE: districts, each with its share of the located reads
+    # FREQUENT_PLACE: their home town, and spots with their shares of the located reads
+    frequent_places: Array
 
 
 def by_reader(entries: Array) -> dict[int, Array]:
@@ -97,9 +98,16 @@ def interactions(events: Array) -> Array:
     return newest_first
 
 
-def summarise(interactions: Array, model: StpmSummary) -> tuple[History, Array]:
+def summarise(
+    interactions: Array, model: StpmSummary, home: geo.Circle | None = None
+) -> tuple[History, Array]:
     """A reader's History, and all the articles that they have read or voted on."""
     reads, disliked, skipped, consumed = _by_outcome(interactions)
+    places = _frequent_places(reads)
+    if home:
+        stated = np.ones(1, FREQUENT_PLACE)
+        stated[list(home._fields)] = home
+        places = np.append(stated, places)
     history = History(
         reads=reads,
         theta=_theta(reads, model.articles, model.theta, model.shares),
@@ -107,7 +115,7 @@ def summarise(interactions: Array, model: StpmSummary) -> tuple[History, Array]:
         shares=model.shares,
         disliked=disliked,
         skipped=skipped,
-        frequent_places=_frequent_places(reads),
+        frequent_places=places,
     )
     return history, consumed
 
@@ -215,7 +223,7 @@ def _frequent_places(reads: Array) -> Array:
         if first >= 0:
             counts[first] += 1
             located += 1
-    places = np.empty(_FREQUENT_PLACES, FREQUENT_PLACE)
+    places = np.zeros(_FREQUENT_PLACES, FREQUENT_PLACE)
     found = 0
     for d in top_k(counts, I64(_FREQUENT_PLACES), None, None):
         if counts[d] >= 2:

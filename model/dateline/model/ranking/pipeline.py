@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array, jitable, kernel
-from dateline.model.ranking import explain, profile, signals
+from dateline.model.ranking import explain, profile, signals, stories
 from dateline.model.ranking.articles import Articles, prefetch_rows
 from dateline.model.ranking.candidates import gather
 from dateline.model.ranking.first_stage import ScanIndex
@@ -42,9 +42,9 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
 
     scores = score(values, weights)
 
-    page, for_discovery = rerank(context, query, candidates, scores)
+    page, slot_reasons = rerank(context, query, candidates, scores, values, weights)
 
-    reasons = explain.reasons(values, weights, page, for_discovery, context.profile.knows_place)
+    reasons = explain.reasons(values, weights, page, slot_reasons, context.profile.knows_place)
     words = explain.words(context.profile, articles.terms, rows[page], reasons)
     return Ranking(
         candidates=rows,
@@ -59,6 +59,7 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
 
 @jitable
 def _context(articles: Articles, stats: Stats, query: Query) -> Context:
+    told = stories.told(articles, query.history)
     return Context(
         articles=articles,
         stats=stats,
@@ -68,4 +69,6 @@ def _context(articles: Articles, stats: Stats, query: Query) -> Context:
         profile=profile.build(articles, query.history, query.scope.now, query.fix),
         feedback=query.feedback,
         crowd_size=query.crowd_size,
+        told=told,
+        served=stories.seen(articles, query.served),
     )

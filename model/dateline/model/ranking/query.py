@@ -10,6 +10,7 @@ from dateline.model.ranking.articles import Articles
 from dateline.model.ranking.eligibility import NO_NUMBERS, Scope
 from dateline.model.ranking.history import History
 from dateline.model.ranking.profile import Profile
+from dateline.model.ranking.stories import Seen
 from dateline.model.stats.live import Stats
 
 CATEGORY_SCORE = np.dtype([("category", "i8"), ("score", "f8")])  # a value's id, and 0 to 1
@@ -39,7 +40,9 @@ class Query(NamedTuple):
     size: int  # of the page
     retrieve: int  # how many candidates the first stage is to find; 0 skips it
     given: Array = NO_NUMBERS  # int32: the rows of distinct articles that are candidates anyway
-    diversify: bool = True  # if not, the page is in the order of the scores
+    diversify: bool = (
+        True  # if not, stories play no part, and the page is in the order of the scores
+    )
     served: Array = NO_NUMBERS  # the numbers on earlier pages
 
 
@@ -54,3 +57,5 @@ class Context(NamedTuple):
     profile: Profile
     feedback: Feedback
     crowd_size: int
+    told: Seen  # the stories that the reader has read
+    served: Seen  # and those on earlier pages

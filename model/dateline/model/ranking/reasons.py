@@ -18,3 +18,5 @@ class Reason(IntEnum):
     EDITORS_PICK = 11
     DISCOVERY = 12
     SIMILAR_ARTICLE = 13
+    TOP_STORY = 14
+    SAME_STORY = 15

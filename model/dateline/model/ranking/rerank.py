@@ -1,150 +1,153 @@
-"""Re-ranking for diversity: one slot a story, several subjects, room for cold-start articles."""
+"""Re-ranking for diversity: one slot a story, several subjects, and room for the local and new.
+
+Slots are filled in turn. Each article that gets one lowers those that are like it.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from dateline.model.compiled import I64, Array, jitable, leaf
-from dateline.model.content.embeddings import TERM_BUCKETS, TERM_UNIT, TERMS, UNIT
+from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import LSI, span
 from dateline.model.decay import DAY
-from dateline.model.ranking.articles import Articles, row, value_range
-from dateline.model.ranking.attributes import CATEGORY, OUTLET, is_blank
+from dateline.model.hashing import position
+from dateline.model.ranking.articles import Articles, value_range
+from dateline.model.ranking.attributes import CATEGORY, is_blank
 from dateline.model.ranking.candidates import Candidates
 from dateline.model.ranking.query import PINNED, Context, Query
+from dateline.model.ranking.reasons import Reason
+from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import counters, tables
-from dateline.model.top_k import top_k
+from dateline.model.top_k import best_of, top_k
 
-_NEAR_DUPLICATE = 0.6  # the cosine, by words, from which two articles tell one story
 _ENOUGH_WORDS = 8  # with fewer, two articles can be alike by chance
 _SAME_SUBJECT = 0.2  # the cosine, in LSI, from which two articles crowd each other
 _SUBJECT_PENALTY = 0.8  # for each article on the very same subject that is higher on the page
 _CATEGORY_PENALTY = 0.08  # and for each one of its category
-_REPEAT_PENALTY = 100.0  # for an outlet's second take on a story: it only fills an empty slot
+_REPEAT_PENALTY = 100.0  # and for each one of its story, so that it only fills an empty slot
+_COPY_PENALTY = 100 * _REPEAT_PENALTY
+_LOCAL_FADE = 0.4  # of what being local adds, this share is left after each local article
+_LOCAL_SLOT = 4  # from 0: if no slot above it has local news, this one does
+_FRESH_AND_LOCAL = 0.25  # the value of local_story that earns it
 _DISCOVERY_EVERY = 10
 _COLD_START_SECONDS = DAY
 _COLD_START_IMPRESSIONS = 50.0
-_LAST_READS = 8
 _LSI_START, _LSI_STOP = span(LSI)
+_LOCAL_STORY, _SKIPPED, _PROMOTION = INDEX["local_story"], INDEX["skipped"], INDEX["promotion"]
+_SKIPPED_TWICE = 1.0  # the value of skipped lies under this for one impression, and over it for two
+
+
+class _Pool(NamedTuple):
+    """The candidates, by what re-ranking needs of each."""
+
+    scores: Array  # less penalties; minus infinity once it has its slot
+    local_shares: Array  # what being local still adds to the score
+    is_local_news: Array
+    is_cold_start: Array
 
 
 @jitable
 def rerank(
-    context: Context, query: Query, candidates: Candidates, scores: Array
+    context: Context,
+    query: Query,
+    candidates: Candidates,
+    scores: Array,
+    values: Array,
+    weights: Array,
 ) -> tuple[Array, Array]:
-    """The candidates on the page, in order, and whether each fills a slot kept for discovery."""
-    articles, rows = context.articles, candidates.rows
-    for_discovery = np.zeros(query.size, np.bool_)
+    """The candidates on the page, in order; and the Reason of each whose slot was kept for it."""
+    size = min(query.size, len(scores))
+    reasons = np.zeros(size, np.int32)
     if not query.diversify:
-        return top_k(scores, query.size, articles.listings, rows), for_discovery
-
-    earlier, n_read = _earlier_rows(articles, context.history.reads, query.served, query.size)
-    n_earlier = len(earlier) - query.size
-    left = scores.copy()  # less penalties; minus infinity once an article has its slot
-    compared = np.zeros(len(rows), np.int32)
-    by_term = np.zeros(TERM_BUCKETS, np.uint8)
-    is_cold = _cold_starts(candidates, context.stats.counts)
-    page = np.empty(query.size, np.int64)
-    found = since_cold = 0
-    while found < query.size and len(rows):
-        best = -1
-        if since_cold >= _DISCOVERY_EVERY - 1:
-            best = _best_cold_start(left, is_cold)
-            since_cold *= best >= 0
-        for_discovery[found] = best >= 0
-        if best < 0:
-            best = top_k(left, I64(1), articles.listings, rows)[0]
-        if left[best] == -np.inf:
-            break
-        # Stories are compared only when an article is about to get its slot, so most never are.
-        if compared[best] < n_earlier and left[best] < PINNED / 2:
-            others = earlier[compared[best] : n_earlier]
-            penalty = duplicate_penalty(
-                articles, I64(rows[best]), others, n_read - compared[best], by_term
-            )
-            compared[best] = n_earlier
-            if penalty:
-                left[best] -= penalty
-                continue
-        since_cold = 0 if is_cold[best] else since_cold + 1
-        page[found], earlier[n_earlier], left[best] = best, rows[best], -np.inf
-        found += 1
-        n_earlier += 1
-        _penalise_similar(articles, candidates, best, left)
-    return page[:found], for_discovery
-
-
-def near_duplicate(articles: Articles, at: int, reads: Array, shown: Array) -> int:
-    """The number of an article, read or shown, whose story the one in row `at` repeats; or 0."""
-    earlier, n_read = _earlier_rows(articles, reads, shown, 0)
-    by_term = np.zeros(TERM_BUCKETS, np.uint8)
-    for k, other in enumerate(earlier):
-        if duplicate_penalty(articles, at, earlier[k : k + 1], n_read - k, by_term):
-            return int(articles.listings[other]["number"])
-    return 0
-
-
-@jitable
-def _earlier_rows(articles: Articles, reads: Array, served: Array, room: int) -> tuple[Array, int]:
-    """The rows of the last reads and of earlier pages, then `room` more; and how many are reads."""
-    earlier = np.empty(_LAST_READS + len(served) + room, np.int32)
-    count = 0
-    for read in reads[:_LAST_READS]:
-        earlier[count] = row(articles, read["article"])
-        count += earlier[count] >= 0
-    n_read = count
-    for number in served:
-        earlier[count] = row(articles, number)
-        count += earlier[count] >= 0
-    return earlier[: count + room], n_read
+        return top_k(scores, size, context.articles.listings, candidates.rows), reasons
+    pool = _Pool(
+        scores=scores.astype(np.float64),
+        local_shares=np.empty(len(scores), np.float32),
+        is_local_news=np.empty(len(scores), np.bool_),
+        is_cold_start=np.empty(len(scores), np.bool_),
+    )
+    page = np.empty(size, np.int64)
+    _describe(context, candidates, values, weights, pool)
+    return page[: _fill(context, candidates, pool, page, reasons)], reasons
 
 
 @leaf
-def duplicate_penalty(
-    articles: Articles, at: int, others: Array, n_read: int, by_term: Array
-) -> float:
-    """What an article loses for telling the story of others, of which the first `n_read` were read.
-
-    `by_term` is zeros, and is left so.
-    """
-    listings, terms, strengths = articles.listings, articles.terms, articles.strengths
-    a, values = np.uint32(at), articles.values
-    outlet = values[listings[a]["offsets"][OUTLET]]
-    has_rivals = not is_blank(outlet) and strengths[a, _ENOUGH_WORDS - 1] > 0
-    for i in range(TERMS):
-        by_term[terms[a, i]] |= strengths[a, i]
-    penalty = 0.0
-    for k in range(len(others)):
-        b, shared = np.uint32(others[k]), 0
-        other_outlet = values[listings[b]["offsets"][OUTLET]]
-        is_rival = has_rivals and other_outlet != outlet and not is_blank(other_outlet)
-        if k < n_read and not is_rival:
-            continue
-        for i in range(TERMS):
-            shared += by_term[terms[b, i]] * strengths[b, i]
-        if shared >= _NEAR_DUPLICATE * TERM_UNIT**2:
-            # The subjects' cosine is 0 with no model yet, or one that knows none of the words.
-            subject = _subject_cosine(articles.dense, a, b)
-            if subject > _NEAR_DUPLICATE or not subject:
-                penalty += np.inf if is_rival else _REPEAT_PENALTY
-    for i in range(TERMS):
-        by_term[terms[a, i]] = 0
-    return penalty
+def _describe(
+    context: Context, candidates: Candidates, values: Array, weights: Array, pool: _Pool
+) -> None:
+    for i, listing in enumerate(candidates.listings):
+        local, is_pinned = values[_LOCAL_STORY, i], values[_PROMOTION, i] >= PINNED
+        pool.local_shares[i] = weights[_LOCAL_STORY] * local
+        pool.is_local_news[i] = local >= _FRESH_AND_LOCAL and values[_SKIPPED, i] < _SKIPPED_TWICE
+        pool.is_cold_start[i] = _is_cold_start(listing, context.stats.counts, context.now)
+        if position(context.served.stories, listing["story"]) >= 0 and not is_pinned:
+            pool.scores[i] -= _REPEAT_PENALTY
 
 
 @leaf
-def _penalise_similar(articles: Articles, candidates: Candidates, chosen: int, left: Array) -> None:
-    """Lower the candidates that are like the one that has just got its slot."""
+def _fill(
+    context: Context, candidates: Candidates, pool: _Pool, page: Array, reasons: Array
+) -> int:
+    """Fill the slots, and count them. Copies fill only those of a first page."""
+    listings, rows, scores = context.articles.listings, candidates.rows, pool.scores
+    is_first_page = not len(context.served.rows)
+    owes_local, since_cold_start, reason = is_first_page, 0, Reason.UNSPECIFIED
+    for slot in range(len(page)):
+        best = best_of(scores, listings, rows)
+        if scores[best] < -_COPY_PENALTY / 2 and not is_first_page:
+            return slot
+        kept = -1
+        if scores[best] < PINNED / 2:
+            if owes_local and slot >= _LOCAL_SLOT:
+                kept, reason, owes_local = (
+                    _best_among(pool.is_local_news, scores),
+                    Reason.LOCAL_STORY,
+                    False,
+                )
+            if kept < 0 and since_cold_start >= _DISCOVERY_EVERY - 1:
+                kept, reason = _best_among(pool.is_cold_start, scores), Reason.DISCOVERY
+                since_cold_start = 0
+        if kept >= 0:
+            best, reasons[slot] = kept, reason.value
+        owes_local &= not pool.is_local_news[best]
+        since_cold_start = 0 if pool.is_cold_start[best] else since_cold_start + 1
+        page[slot], scores[best] = best, -np.inf
+        _lower_the_like(context.articles, candidates, best, pool)
+    return len(page)
+
+
+@leaf
+def _best_among(is_wanted: Array, scores: Array) -> int:
+    """The best wanted candidate that repeats no story, or -1."""
+    best, top = -1, -_REPEAT_PENALTY / 2
+    for i in range(len(scores)):
+        if is_wanted[i] and scores[i] > top:
+            best, top = i, scores[i]
+    return best
+
+
+@leaf
+def _lower_the_like(articles: Articles, candidates: Candidates, chosen: int, pool: _Pool) -> None:
     dense, strengths, values = articles.dense, articles.strengths, articles.values
-    rows, listings = candidates.rows, candidates.listings
-    b, category = np.uint32(rows[chosen]), values[listings[chosen]["offsets"][CATEGORY]]
+    rows, listings, scores = candidates.rows, candidates.listings, pool.scores
+    b, own = np.uint32(rows[chosen]), listings[chosen]
+    category, is_local = values[own["offsets"][CATEGORY]], pool.local_shares[chosen] > 0
     for i in range(len(rows)):
+        if not -np.inf < scores[i] < PINNED / 2:
+            continue
         a = np.uint32(rows[i])
-        if -np.inf < left[i] < PINNED / 2:
-            if strengths[a, _ENOUGH_WORDS - 1]:
-                excess = max(_subject_cosine(dense, a, b) - _SAME_SUBJECT, 0.0)
-                left[i] -= excess * (_SUBJECT_PENALTY / (1 - _SAME_SUBJECT))
-            if not is_blank(category):
-                for at in value_range(listings[i], CATEGORY):
-                    left[i] -= _CATEGORY_PENALTY * (values[at] == category)
+        if strengths[a, _ENOUGH_WORDS - 1]:
+            excess = max(_subject_cosine(dense, a, b) - _SAME_SUBJECT, 0.0)
+            scores[i] -= excess * (_SUBJECT_PENALTY / (1 - _SAME_SUBJECT))
+        if not is_blank(category):
+            for at in value_range(listings[i], CATEGORY):
+                scores[i] -= _CATEGORY_PENALTY * (values[at] == category)
+        scores[i] -= _REPEAT_PENALTY * (listings[i]["story"] == own["story"])
+        scores[i] -= _COPY_PENALTY * (listings[i]["copy_group"] == own["copy_group"])
+        if is_local:
+            scores[i] -= (1 - _LOCAL_FADE) * pool.local_shares[i]
+            pool.local_shares[i] *= _LOCAL_FADE
 
 
 @leaf
@@ -155,27 +158,13 @@ def _subject_cosine(dense: Array, a: np.uint32, b: np.uint32) -> float:
     return float(product) / UNIT**2
 
 
-@jitable
-def _cold_starts(candidates: Candidates, table: Array) -> Array:
-    """Whether each is recent, read by nobody, and not yet passed over by many."""
-    is_cold = np.zeros(len(candidates.rows), np.bool_)
-    for i, listing in enumerate(candidates.listings):
-        if candidates.now - listing["publish_time"] <= _COLD_START_SECONDS:
-            at = tables.find(table, I64(listing["number"]))
-            is_cold[i] = at < 0 or not (
-                table[at]["readers"]
-                or table[at]["counts"][counters.IMPRESSIONS_1D] > _COLD_START_IMPRESSIONS
-            )
-    return is_cold
-
-
 @leaf
-def _best_cold_start(left: Array, is_cold: Array) -> int:
-    """The best of them that is no repeat; -1 if there is none, or while a pin awaits its slot."""
-    best, top = -1, -_REPEAT_PENALTY / 2
-    for i in range(len(left)):
-        if left[i] > PINNED / 2:
-            return -1
-        if is_cold[i] and left[i] > top:
-            best, top = i, left[i]
-    return best
+def _is_cold_start(listing: np.void, counts: Array, now: float) -> bool:
+    """Recent, read by nobody, and not yet passed over by many."""
+    if now - listing["publish_time"] > _COLD_START_SECONDS:
+        return False
+    at = tables.find(counts, I64(listing["number"]))
+    return at < 0 or not (
+        counts[at]["readers"]
+        or counts[at]["counts"][counters.IMPRESSIONS_1D] > _COLD_START_IMPRESSIONS
+    )

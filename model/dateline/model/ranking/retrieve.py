@@ -1,25 +1,30 @@
 """Retrieval: finding the hundred or so candidates that are worth scoring in full.
 
-They are those with the best first-stage scores, and those that editors' promotions, the reader's
-cluster, their region and other readers' paths lead to.
+They are the stories with the best first-stage scores, the best local news, and what editors'
+promotions, the reader's cluster, their region and other readers' paths lead to.
 """
 
 import numpy as np
 
 from dateline.model.compiled import I64, Array, jitable, leaf
+from dateline.model.hashing import position
 from dateline.model.prefetch import prefetch
-from dateline.model.ranking import first_stage
+from dateline.model.ranking import first_stage, signals, stories
 from dateline.model.ranking.articles import Articles, row
-from dateline.model.ranking.eligibility import Scope, admits, exclude
-from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, ScanIndex
+from dateline.model.ranking.eligibility import admits, exclude
+from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, STEPS, ScanIndex
+from dateline.model.ranking.groups import Groups
 from dateline.model.ranking.query import Context, Query
+from dateline.model.ranking.signals.locality import fix_circle, localness
 from dateline.model.stats import heavy_hitters, regions, tables
 from dateline.model.stats.covisitation import WINDOW_READS
-from dateline.model.top_k import top_k_unordered
+from dateline.model.top_k import top_k, top_k_unordered
 
 # Rows of one block that are a multiple of this apart form a group.
 _GROUPS_A_BLOCK = 128
 _NEWEST = 6
+_LOCAL = 6
+_LOCAL_STORY = signals.INDEX["local_story"]
 _MOST_LINKED = 400
 
 
@@ -35,30 +40,59 @@ def retrieve(
     """The rows of distinct candidates, starting with those that the query gives."""
     if not query.retrieve:
         return query.given
-    articles, scope = context.articles, query.scope
     scores = first_stage.scores(context, index, weights, in_visit)
-    exclude(scope, articles, scores, I64(INELIGIBLE))
-    best, linked = _best(scope, articles, scores, query.retrieve), _linked(context)
+    exclude(query.scope, context.articles, scores, I64(INELIGIBLE))
+    best = _best(context, query, scores)
+    local = _local(context, query, index.groups, scores, weights[_LOCAL_STORY])
+    linked = _linked(context)
 
     # From here on, INELIGIBLE also marks the rows that are taken.
-    rows = np.empty(len(query.given) + len(best) + len(linked), np.int32)
+    rows = np.empty(len(query.given) + len(best) + len(local) + len(linked), np.int32)
     for found, at in enumerate(query.given):
         rows[found], scores[at] = at, INELIGIBLE
     found = len(query.given)
-    for k in range(len(best) + len(linked)):
-        at = I64(best[k]) if k < len(best) else row(articles, linked[k - len(best)])
-        if at >= 0 and scores[at] != INELIGIBLE and admits(scope, articles, at):
-            rows[found], scores[at] = at, INELIGIBLE
-            found += 1
+    for more in (best, local, linked):
+        found += _take(context, query, more, scores, rows[found:])
     return rows[:found]
 
 
+@leaf
+def _may_hold(context: Context, query: Query, at: int) -> bool:
+    if not admits(query.scope, context.articles, at):
+        return False
+    listing = context.articles.listings[at]
+    if not query.diversify:
+        return True
+    if position(context.served.copy_groups, listing["copy_group"]) >= 0:
+        return _is_promoted(context, listing)
+    return stories.old_news(listing, context.told) < 0 or _is_promoted(context, listing)
+
+
+@leaf
+def _is_promoted(context: Context, listing: np.void) -> bool:
+    """An editor's choice stands, whatever story we take it to be."""
+    for promotion in context.feedback.promotions:
+        if promotion["article"] == listing["number"]:
+            return True
+    return False
+
+
+@leaf
+def _take(context: Context, query: Query, rows: Array, scores: Array, out: Array) -> int:
+    found = 0
+    for at in rows:
+        if at >= 0 and scores[at] != INELIGIBLE and _may_hold(context, query, I64(at)):
+            out[found], scores[at] = at, INELIGIBLE
+            found += 1
+    return found
+
+
 @jitable
-def _best(scope: Scope, articles: Articles, scores: Array, count: int) -> Array:
-    """The `count` eligible rows with the best scores.
+def _best(context: Context, query: Query, scores: Array) -> Array:
+    """The rows with the best scores: one a story, unless there are too few stories.
 
     At least k rows reach the k-th best of the groups' maxima, so only groups that reach it are
-    searched. If too few of their rows are eligible, k grows.
+    searched. If too few of their rows will do, k grows.
     """
     maxima = np.full((len(scores) // BLOCK + 1) * _GROUPS_A_BLOCK, INELIGIBLE, np.int16)
     for start in range(0, len(scores), _GROUPS_A_BLOCK):
@@ -66,20 +100,20 @@ def _best(scope: Scope, articles: Articles, scores: Array, count: int) -> Array:
         own = maxima[start // BLOCK * _GROUPS_A_BLOCK :]
         for i in range(len(part)):
             own[i] = max(own[i], part[i])
-    k = count
+    listings, k = context.articles.listings, query.retrieve * 5 // 4
     while True:
         floor = _floor_for(maxima, k)
-        rows = _eligible_from(scope, articles, scores, maxima, max(floor, INELIGIBLE + 1))
-        if len(rows) >= count or floor == INELIGIBLE:
-            break
+        rows = _reaching(scores, maxima, max(floor, INELIGIBLE + 1))
+        rows = rows[: _keep_eligible(context, query, rows)]
+        ranks = np.empty(len(rows))
+        for i, at in enumerate(rows):
+            ranks[i] = scores[at]
+        found = len(rows)
+        if query.diversify:
+            found = stories.demote_repeats(listings, rows, ranks, context.served)
+        if found >= query.retrieve or floor == INELIGIBLE:
+            return rows[top_k_unordered(ranks, query.retrieve, listings, rows)]
         k *= 4
-    own_scores = np.empty(len(rows), np.int16)
-    for i, at in enumerate(rows):
-        own_scores[i] = scores[at]
-    best = top_k_unordered(own_scores, count, articles.listings, rows)
-    for i in range(len(best)):
-        best[i] = rows[best[i]]
-    return best
 
 
 @leaf
@@ -95,11 +129,9 @@ def _floor_for(maxima: Array, k: int) -> int:
 
 
 @jitable
-def _eligible_from(
-    scope: Scope, articles: Articles, scores: Array, maxima: Array, floor: int
-) -> Array:
-    """The eligible rows whose scores reach a floor."""
-    groups = reached = found = 0
+def _reaching(scores: Array, maxima: Array, floor: int) -> Array:
+    """The rows whose scores reach a floor."""
+    groups = found = 0
     for maximum in maxima:
         groups += maximum >= floor
     rows = np.empty(groups * (BLOCK // _GROUPS_A_BLOCK) + 1, np.int32)
@@ -108,19 +140,43 @@ def _eligible_from(
             start = group // _GROUPS_A_BLOCK * BLOCK
             stop = min(start + BLOCK, len(scores))
             for at in range(start + group % _GROUPS_A_BLOCK, stop, _GROUPS_A_BLOCK):
-                rows[reached] = at
-                reached += scores[at] >= floor
-    for i in range(reached):
-        prefetch(articles.listings, rows[i])
-    for i in range(reached):
-        rows[found] = rows[i]
-        found += admits(scope, articles, I64(rows[i]))
+                rows[found] = at
+                found += scores[at] >= floor
     return rows[:found]
+
+
+@leaf
+def _keep_eligible(context: Context, query: Query, rows: Array) -> int:
+    """Move those that the feed may hold to the front, and count them."""
+    found = 0
+    for at in rows:
+        prefetch(context.articles.listings, at)
+    for at in rows:
+        rows[found] = at
+        found += _may_hold(context, query, I64(at))
+    return found
+
+
+@jitable
+def _local(context: Context, query: Query, groups: Groups, scores: Array, weight: float) -> Array:
+    """The rows of the local news with the best scores, once its being local is counted."""
+    here, around, news = fix_circle(context.fix), context.history.frequent_places, groups.news
+    rows, ranks, found = np.empty(len(news), np.int32), np.empty(len(news)), 0
+    for p, place in enumerate(groups.places):
+        steps = localness(place, here, around) * weight * STEPS
+        for k in range(groups.starts[p], groups.starts[p + 1] if steps else 0):
+            at = news[k]["row"]
+            if at < len(scores) and scores[at] != INELIGIBLE:
+                rows[found], ranks[found] = at, scores[at] + steps * news[k]["weight"]
+                found += 1
+    listings = context.articles.listings
+    rows = rows[top_k(ranks[:found], I64(4 * _LOCAL), listings, rows)]
+    return rows[: min(_keep_eligible(context, query, rows), _LOCAL)]
 
 
 @jitable
 def _linked(context: Context) -> Array:
-    """The numbers of the articles that something else than their first-stage score leads to."""
+    """The rows, or -1, of the articles that something else than their own scores leads to."""
     reads, feedback, newest = context.history.reads, context.feedback, context.articles.newest
     chosen = len(feedback.promotions) + len(feedback.cluster_favourites)
     numbers = np.empty(chosen + _MOST_LINKED + heavy_hitters.WIDTH, np.int32)
@@ -145,7 +201,14 @@ def _linked(context: Context) -> Array:
             readers, share = (2.0, 0.02) if d else (1.0, 0.0)
             found += _leaders(counts.next_reads, key, readers, share, others[found:])
         found += _leaders(counts.pairs, key, 2.0, 0.02 * (d + 1), others[found:])
+    _to_rows(context.articles, numbers[: chosen + found])
     return numbers[: chosen + found]
+
+
+@leaf
+def _to_rows(articles: Articles, numbers: Array) -> None:
+    for i in range(len(numbers)):
+        numbers[i] = row(articles, numbers[i])
 
 
 @leaf

@@ -10,10 +10,12 @@ from dateline.model.content import text
 from dateline.server.actions import checks
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid, not_found
+from dateline.server.fixes import check_area
 from dateline.server.store import articles as stored
 from dateline.server.store.database import Sql
+from dateline.server.words import words_of
 from dateline.v1.article_pb2 import Article
-from dateline.v1.common_pb2 import Rejection
+from dateline.v1.common_pb2 import Area, Rejection
 
 TEXT_BYTES = {
     "title": 2048,
@@ -38,11 +40,15 @@ class Published(NamedTuple):
 
 
 def publish(
-    backend: Backend, articles: Sequence[Article], retracted: Container[str] = ()
+    backend: Backend,
+    articles: Sequence[Article],
+    retracted: Container[str] = (),
+    home: Area | None = None,
 ) -> Published:
     """Add or update articles. Of two with one id, the last stands.
 
     Those whose ids are in `retracted` are retracted in the same step, and so are never live.
+    `home` is the area that their source covers.
     """
     valid = {}
     rejections = []
@@ -53,8 +59,8 @@ def publish(
             rejections.append(checks.rejection(index, refusal))
     changed = 0
     for some in _commits(valid.values()):
-        worded = [(article, _words(article)) for article in some]
-        changed += backend.database.write(partial(_put, worded, retracted, backend.now()))
+        worded = [(article, words_of(article, article.language)) for article in some]
+        changed += backend.database.write(partial(_put, worded, retracted, home, backend.now()))
     languages = {article.language for article in valid.values()}
     warnings = sorted(set(filter(None, map(text.missing_extra, languages))))
     for warning in warnings:
@@ -91,6 +97,8 @@ def _cleaned(given: Article) -> Article:
     article = Article()
     article.CopyFrom(given)
     article.DiscardUnknownFields()  # They would be stored and served, past every limit.
+    for inferred in ("places", "story_id", "detected_language"):
+        article.ClearField(inferred)
     for field, limit in TEXT_BYTES.items():
         setattr(article, field, checks.prose(field, getattr(given, field), limit))
     article.tags[:] = [checks.prose("tags", tag, checks.NAME_BYTES) for tag in given.tags]
@@ -99,14 +107,8 @@ def _cleaned(given: Article) -> Article:
     checks.moment("publish_time", given.publish_time)
     checks.moment("expire_time", given.expire_time)
     if given.HasField("place"):
-        checks.area("place", given.place)
+        check_area("place", given.place)
     return article
-
-
-def _words(article: Article) -> text.Bag:
-    # The body goes last, because only the start of a long text is read.
-    rest = "\n".join(filter(None, [*article.tags, article.summary, article.body]))
-    return text.bag(article.title, rest, article.language)
 
 
 def _commits(articles: Iterable[Article]) -> Iterator[list[Article]]:
@@ -123,9 +125,13 @@ def _commits(articles: Iterable[Article]) -> Iterator[list[Article]]:
 
 
 def _put(
-    worded: list[tuple[Article, text.Bag]], retracted: Container[str], now: float, sql: Sql
+    worded: list[tuple[Article, text.Bag]],
+    retracted: Container[str],
+    home: Area | None,
+    now: float,
+    sql: Sql,
 ) -> int:
-    changed = stored.put(sql, worded, now)
+    changed = stored.put(sql, worded, now, home.SerializeToString() if home else b"")
     _mark(sql, [article.id for article, _ in worded if article.id in retracted], True)
     return changed
 

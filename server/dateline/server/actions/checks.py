@@ -6,13 +6,12 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from dateline.server.errors import ApiError, invalid
-from dateline.v1.common_pb2 import Area, Rejection
+from dateline.v1.common_pb2 import Rejection
 
 MAX_ENTRIES = 1000
 ARTICLE_ID_BYTES = 2048
 NAME_BYTES = 256  # a reader's or an event's id, a category, a source or a tag
 LANGUAGE_BYTES = 64
-MAX_RADIUS_METERS = 20_000_000
 
 # The years 1 to 9999, and 10,000 years: what a Timestamp and a Duration may hold.
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
@@ -78,16 +77,3 @@ def span(field: str, duration: Duration) -> float:
         message = f"{field} is negative or malformed. Give 0 seconds or more, or leave it out."
         raise invalid("INVALID_DURATION", message)
     return seconds + nanos / 1e9
-
-
-def area(field: str, circle: Area) -> None:
-    latitude, longitude = circle.latitude, circle.longitude
-    if not ((latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180):
-        message = (
-            f"{field} needs a latitude from -90 to 90 and a longitude from -180 to 180, not both "
-            "0. Mend it, or leave it out."
-        )
-        raise invalid("INVALID_AREA", message)
-    if not 0 <= circle.radius_meters <= MAX_RADIUS_METERS:
-        message = f"{field}.radius_meters must be from 0 to {MAX_RADIUS_METERS:,}."
-        raise invalid("INVALID_AREA", message)

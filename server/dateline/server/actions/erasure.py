@@ -7,11 +7,12 @@ import threading
 from grpc import StatusCode
 
 from dateline.server.actions import tokens
-from dateline.server.actions.readers import filled_from
+from dateline.server.actions.readers import filled_from, replaced
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid
 from dateline.server.store import history, log, metadata, readers
 from dateline.server.store.database import Sql
+from dateline.v1.reader_service_pb2 import Reader
 
 # Set in the transaction that erases, and emptied after the scrub: no failure or crash between
 # the two can leave the files unscrubbed for good.
@@ -38,7 +39,9 @@ def delete_reader(backend: Backend, reader: readers.ReaderRow, at_least: float =
 
 def forget_locations(backend: Backend, number: int) -> None:
     def forget(sql: Sql) -> None:
-        log.erase_fixes(sql, [tokens.row_of(sql, number).number], math.inf)
+        row = tokens.row_of(sql, number)
+        log.erase_fixes(sql, [row.number], math.inf)
+        readers.save(sql, replaced(row, Reader(), ["home"]))
         _owe_scrub(sql)
 
     backend.database.write(forget)

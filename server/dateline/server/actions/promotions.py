@@ -4,6 +4,7 @@ from dateline.server.actions import checks
 from dateline.server.actions.articles import number_of
 from dateline.server.backend import Backend
 from dateline.server.errors import failed_precondition, invalid
+from dateline.server.fixes import check_area
 from dateline.server.store import promotions as stored
 from dateline.server.store.database import Sql
 from dateline.v1.catalog_service_pb2 import Promotion
@@ -49,5 +50,5 @@ def _cleaned(given: Promotion, now: float) -> Promotion:
         message = "promotion.end_time has passed. Give a later one, or leave it out for a day."
         raise invalid("INVALID_TIME", message)
     if given.HasField("area"):
-        checks.area("promotion.area", given.area)
+        check_area("promotion.area", given.area)
     return promotion

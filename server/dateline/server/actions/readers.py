@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from grpc import StatusCode
 
-from dateline.server.actions import checks, tokens
+from dateline.server.actions import checks, places, tokens
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid
 from dateline.server.store import log, readers
@@ -28,7 +28,7 @@ def sign_up(
     backend: Backend, reader: Reader, request_id: str = "", *, by_admin: bool = False
 ) -> tuple[Reader, str]:
     """Create a reader, with a random id unless one is given, and return them with a token."""
-    profile = _cleaned(reader)
+    profile = _cleaned(backend, reader)
     reader_id = checks.identifier("reader.id", reader.id or "r_" + secrets.token_hex(16))
     receipt = _receipt(backend, by_admin, reader.id, request_id) if request_id else None
     now = backend.now()
@@ -67,7 +67,7 @@ def admit(backend: Backend, reader_id: str, issued: float) -> None:
 
 def update(backend: Backend, number: int, reader: Reader, mask: Sequence[str] = ()) -> None:
     """Replace the fields that the mask names or, with no mask, those that are not empty."""
-    values = _cleaned(reader)
+    values = _cleaned(backend, reader)
     if not {*mask} <= {*_SETTINGS, "*"}:
         message = f"update_mask may name only {', '.join(_SETTINGS)}, or * for all of them."
         raise invalid("INVALID_MASK", message)
@@ -75,7 +75,7 @@ def update(backend: Backend, number: int, reader: Reader, mask: Sequence[str] = 
     now = backend.now()
 
     def change(sql: Sql) -> None:
-        row = _replaced(tokens.row_of(sql, number), values, fields)
+        row = replaced(tokens.row_of(sql, number), values, fields)
         if "preferences" in fields:  # The new scores stand as given: earlier votes are spent.
             row = row._replace(scored_time=now, scored_position=log.head(sql))
         readers.save(sql, row)
@@ -91,20 +91,21 @@ def filled_from(account: ReaderRow, other: ReaderRow) -> ReaderRow:
         account = account._replace(
             scored_time=other.scored_time, scored_position=other.scored_position
         )
-    return _replaced(account, theirs, fields)
+    return replaced(account, theirs, fields)
 
 
 def _filled(profile: Reader) -> list[str]:
     return [field.name for field, _ in profile.ListFields()]
 
 
-def _replaced(row: ReaderRow, values: Reader, fields: Sequence[str]) -> ReaderRow:
+def replaced(row: ReaderRow, values: Reader, fields: Sequence[str]) -> ReaderRow:
     old = Reader.FromString(row.profile)
-    new = Reader(**{name: getattr(values if name in fields else old, name) for name in _SETTINGS})
-    return row._replace(profile=new.SerializeToString())
+    kept = {field.name: value for field, value in old.ListFields() if field.name not in fields}
+    given = {field.name: value for field, value in values.ListFields() if field.name in fields}
+    return row._replace(profile=Reader(**kept, **given).SerializeToString())
 
 
-def _cleaned(given: Reader) -> Reader:
+def _cleaned(backend: Backend, given: Reader) -> Reader:
     """The profile to store, which leaves out the id."""
     checks.batch("reader.preferences", given.preferences)
     if not all(0 <= score <= MAX_SCORE for score in given.preferences.values()):
@@ -119,6 +120,7 @@ def _cleaned(given: Reader) -> Reader:
         feed_size=given.feed_size,
         muted_sources=_names("reader.muted_sources", given.muted_sources, checks.NAME_BYTES),
         languages=_names("reader.languages", given.languages, checks.LANGUAGE_BYTES),
+        home=places.located(backend, "reader.home", given.home) if given.home.ByteSize() else None,
     )
 
 

@@ -3,6 +3,9 @@
 from dateline.server.actions import articles, checks, promotions
 from dateline.server.api.call import Call
 from dateline.server.backend import Backend
+from dateline.server.errors import invalid
+from dateline.server.fixes import fix_of
+from dateline.server.state import localities
 from dateline.server.store import articles as stored_articles
 from dateline.server.store import promotions as stored_promotions
 from dateline.v1 import catalog_service_pb2 as pb
@@ -41,7 +44,9 @@ class CatalogService:
         if not call.admin and (retracted or not _is_current(article, self._backend.now())):
             # The same words as for an unknown id: an embargoed story's existence is a secret too.
             raise articles.unknown("article_id")
-        return pb.GetArticleResponse(article=article, retracted=retracted)
+        served = stored_articles.cards(database, [number])[number]
+        served.body = article.body
+        return pb.GetArticleResponse(article=served, retracted=retracted)
 
     def ListCategories(
         self, request: pb.ListCategoriesRequest, call: Call
@@ -50,6 +55,14 @@ class CatalogService:
         return pb.ListCategoriesResponse(
             categories=[pb.Category(name=name, article_count=count) for name, count in counts]
         )
+
+    def SearchPlaces(self, request: pb.SearchPlacesRequest, call: Call) -> pb.SearchPlacesResponse:
+        checks.size("query", request.query, checks.NAME_BYTES)
+        if request.page_size < 0:
+            raise invalid("OUT_OF_RANGE", "page_size is negative. Send 1 to 50, or 0 for 10.")
+        size, near = min(request.page_size or 10, 50), fix_of(request.location)
+        found = localities.search(self._backend.database, request.query, size, near)
+        return pb.SearchPlacesResponse(places=found)
 
     def PromoteArticle(
         self, request: pb.PromoteArticleRequest, call: Call

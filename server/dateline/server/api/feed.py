@@ -1,7 +1,7 @@
 """FeedService. Feeds come back already serialised."""
 
 from dateline.server import feed
-from dateline.server.actions import checks, events
+from dateline.server.actions import checks, events, places
 from dateline.server.api.call import Call
 from dateline.server.backend import Backend
 from dateline.server.limits import Rate
@@ -36,3 +36,14 @@ class FeedService:
 
     def ListTrendingArticles(self, request: pb.ListTrendingArticlesRequest, call: Call) -> bytes:
         return feed.trending(self._state, call.reader, request)
+
+    def ListLocalArticles(self, request: pb.ListLocalArticlesRequest, call: Call) -> bytes:
+        if request.place.ByteSize():
+            request.place.CopyFrom(places.located(self._backend, "place", request.place))
+        return feed.local_news(self._state, call.reader, request)
+
+    def ListTopStories(self, request: pb.ListTopStoriesRequest, call: Call) -> bytes:
+        return feed.top_stories(self._state, call.reader, request)
+
+    def ListStoryArticles(self, request: pb.ListStoryArticlesRequest, call: Call) -> bytes:
+        return feed.story_articles(self._state, call.reader, request)

@@ -41,6 +41,9 @@ RULES: dict[str, dict[str, Rule]] = {
         "Recommend": _FEED,
         "ListSimilarArticles": _FEED,
         "ListTrendingArticles": _FEED,
+        "ListLocalArticles": _FEED,
+        "ListTopStories": _FEED,
+        "ListStoryArticles": _FEED,
     },
     "ReaderService": {
         "CreateReader": Rule(Who.ANYONE, strangers=True, writes=True),
@@ -60,6 +63,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "RestoreArticles": _ADMIN_WRITE,
         "GetArticle": _CATALOG,
         "ListCategories": _CATALOG,
+        "SearchPlaces": _CATALOG,
         "PromoteArticle": _ADMIN_WRITE,
         "EndPromotion": _ADMIN_WRITE,
         "ListPromotions": _ADMIN_READ,

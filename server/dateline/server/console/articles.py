@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from dateline.model.ranking.eligibility import Verdict, timeliness
 from dateline.server.actions import articles, promotions
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
-from dateline.server.state.listings import ValueIds, encode
+from dateline.server.state.listings import Encoder
 from dateline.server.store import articles as stored
 from dateline.server.store import promotions as stored_promotions
 from dateline.server.store import reports
@@ -109,7 +109,7 @@ def _search(query: str, retracted: bool, total: int) -> tuple[list[int], int | N
 
 
 def _status(listing: stored.Listing, now: float) -> str:
-    [record], _ = encode([listing], ValueIds(), 0)
+    [record] = Encoder().encode([listing]).records
     return _STATUS.get(timeliness(record, now, backend().state.max_age), "")
 
 

@@ -41,7 +41,7 @@ def pipeline_query(query: FeedQuery, size: int) -> Query:
 
 
 def run(query: FeedQuery, asked: Query) -> Ranking:
-    return pipeline.rank(query.view.articles, query.view.scan, query.state.stats, asked)
+    return pipeline.rank(query.view.articles, query.view.scan.index, query.state.stats, asked)
 
 
 def page_of(query: FeedQuery, asked: Query) -> Page:

@@ -1,4 +1,4 @@
-"""The three calls that return a page. Each gives its response serialised."""
+"""The calls that return a page. Each gives its response serialised."""
 
 from functools import partial
 from typing import NamedTuple
@@ -8,9 +8,10 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.geo import NO_FIX
 from dateline.model.ranking.attributes import LANGUAGE
+from dateline.model.ranking.eligibility import NO_NUMBERS
 from dateline.model.ranking.signals import SIGNALS
 from dateline.server.errors import invalid, not_found
-from dateline.server.feed import paging, plain, strategies, wire
+from dateline.server.feed import local, paging, plain, stories, strategies, wire
 from dateline.server.feed.page import Page
 from dateline.server.feed.paging import Bookmark
 from dateline.server.feed.query import FeedQuery
@@ -22,7 +23,14 @@ from dateline.v1 import feed_service_pb2 as pb
 DEFAULT_PAGE_SIZE = 20
 _MOST_REFILLS = 20
 
-Request = pb.RecommendRequest | pb.ListSimilarArticlesRequest | pb.ListTrendingArticlesRequest
+Request = (
+    pb.RecommendRequest
+    | pb.ListSimilarArticlesRequest
+    | pb.ListTrendingArticlesRequest
+    | pb.ListLocalArticlesRequest
+    | pb.ListTopStoriesRequest
+    | pb.ListStoryArticlesRequest
+)
 
 
 class Plan(NamedTuple):
@@ -64,6 +72,31 @@ def trending(state: State, reader: Reader, request: pb.ListTrendingArticlesReque
     query = FeedQuery(state, reader, fix_of(request.location))
     plan = _plan(query, request, Strategy("nearby", plain.most_read_nearby), "", "nearby")
     return _reply(plan, fill(plan))
+
+
+def local_news(state: State, reader: Reader, request: pb.ListLocalArticlesRequest) -> bytes:
+    """The request's place, if it has one, must have its area."""
+    query = FeedQuery(state, reader, fix_of(request.location))
+    strategy = Strategy("local", partial(local.nearest_first, local.centres(query, request.place)))
+    plan = _plan(query, request, strategy, "", f"local {request.place.area}")
+    return _reply(plan, fill(plan))
+
+
+def top_stories(state: State, reader: Reader, request: pb.ListTopStoriesRequest) -> bytes:
+    plan = _plan(
+        FeedQuery(state, reader, NO_FIX), request, Strategy("top", stories.biggest), "", "top"
+    )
+    return _reply(plan, fill(plan))
+
+
+def story_articles(state: State, reader: Reader, request: pb.ListStoryArticlesRequest) -> bytes:
+    if not request.story_id:
+        raise invalid("FIELD_REQUIRED", "story_id is empty. Send an article's.")
+    query = FeedQuery(state, reader, NO_FIX)
+    query.scope = query.scope._replace(excluded=NO_NUMBERS)
+    strategy = Strategy("story", partial(stories.coverage, stories.find(query, request.story_id)))
+    plan = _plan(query, request, strategy, "", f"story {request.story_id}")
+    return _reply(plan, fill(plan._replace(preferred=[])))
 
 
 def plan_feed(state: State, reader: Reader, request: pb.RecommendRequest) -> Plan:
@@ -130,7 +163,7 @@ def _plan(
         subject += request.filter.SerializeToString(deterministic=True)
         has_languages = has_languages or bool(request.filter.languages)
     if profile.languages and not has_languages:
-        query.only(LANGUAGE, ["", *profile.languages])
+        query.only(LANGUAGE, profile.languages)
         has_languages = True
     if request.page_token:
         mark = paging.bookmark(state.signing_key, subject, request.page_token, query.now)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array
-from dateline.model.ranking import signals
+from dateline.model.ranking import signals, stories
 from dateline.model.ranking.eligibility import NO_NUMBERS
 from dateline.model.ranking.explain import WORDS
 from dateline.model.top_k import top_k
 from dateline.server.feed.query import FeedQuery
 
+_ARTICLES_A_STORY = 8  # a first guess
 _NO_SIGNALS = np.empty((0, signals.COUNT), np.float32)
 
 
@@ -24,6 +25,7 @@ class Page(NamedTuple):
     words: Array = np.empty((0, WORDS), np.int8)  # see `explain.words`
     values: Array = _NO_SIGNALS  # of the blend's signals, if the query explains
     shares: Array = _NO_SIGNALS  # those times their weights
+    distances: Array = np.empty(0, np.float32)  # in metres, for local news
 
     def then(self, rest: "Page") -> "Page":
         """This page, filled up with another."""
@@ -34,6 +36,7 @@ class Page(NamedTuple):
             words=np.concatenate([self.words, rest.words]),
             values=np.concatenate([self.values, rest.values]),
             shares=np.concatenate([self.shares, rest.shares]),
+            distances=np.concatenate([self.distances, rest.distances]),
         )
 
 
@@ -47,3 +50,17 @@ def top(query: FeedQuery, rows: Array, scores: Array, reasons: Array | int, size
     best = best_first(query, rows, scores, size)
     reasons = np.broadcast_to(reasons, rows.shape)[best].astype(np.int32)
     return Page(rows[best], scores[best].astype(np.float32), reasons, more=len(rows) > size)
+
+
+def one_a_story(query: FeedQuery, rows: Array, scores: Array, size: int) -> tuple[Array, bool]:
+    """The indices of the best of the `size` best stories that are news to the reader, in order.
+
+    Also whether there are more.
+    """
+    tried = _ARTICLES_A_STORY * size
+    while True:
+        best = best_first(query, rows, scores, tried)
+        leads = stories.leads(query.view.articles, query.history.recent, query.served, rows[best])
+        if len(leads) > size or tried >= len(rows):
+            return best[leads[:size]], len(leads) > size
+        tried *= _ARTICLES_A_STORY

@@ -16,12 +16,16 @@ from dateline.server.feed.query import FeedQuery
 _GAIN = 1000
 # With a history of one article, every weighting of it is that article.
 _LIKENESS = _GAIN * score.only({"here_words": 0.5, "here_lsi": 0.35, "lda_profile": 0.15})
+_LEAST_LIKENESS = 0.2
 
 
 def latest(query: FeedQuery, size: int) -> Page:
     rows = query.rows_in_scope()
-    hours = (query.now - query.view.articles.listings["publish_time"][rows]) / HOUR
-    return top(query, rows, -hours, Reason.FRESH, size)
+    return top(query, rows, -age_hours(query, rows), Reason.FRESH, size)
+
+
+def age_hours(query: FeedQuery, rows: Array) -> Array:
+    return np.asarray((query.now - query.view.articles.listings["publish_time"][rows]) / HOUR)
 
 
 def most_read(query: FeedQuery, size: int) -> Page:
@@ -55,8 +59,14 @@ def most_like(number: int, query: FeedQuery, size: int) -> Page:
         diversify=False,
     )
     page = blend.page_of(query, asked)
-    reasons = np.full_like(page.reasons, Reason.SIMILAR_ARTICLE)
-    return page._replace(scores=page.scores / _GAIN, reasons=reasons)
+    alike = np.count_nonzero(page.scores >= _GAIN * _LEAST_LIKENESS)
+    return Page(
+        rows=page.rows[:alike],
+        scores=page.scores[:alike] / _GAIN,
+        reasons=np.full(alike, Reason.SIMILAR_ARTICLE, np.int32),
+        more=page.more and alike == size,
+        words=page.words[:alike],
+    )
 
 
 def _recent_reads(query: FeedQuery, numbers: Array) -> tuple[Array, Array]:

@@ -11,7 +11,10 @@ from dateline.model.geo import Fix
 from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import ATTRIBUTES, CATEGORY, LANGUAGE, SOURCE, value_id
 from dateline.model.ranking.eligibility import NO_NUMBERS, Scope, eligible_rows
+from dateline.model.ranking.first_stage import STEPS
+from dateline.model.ranking.score import ARRIVING
 from dateline.server.errors import invalid
+from dateline.server.fixes import check_area, circle_of
 from dateline.server.state import Reader, State
 from dateline.server.state.reader import FullHistory
 from dateline.server.store import articles
@@ -54,6 +57,10 @@ class FeedQuery:
     def main_values(self, attribute: int, rows: Array) -> Array:
         return main_values(self.view.articles, attribute, rows)
 
+    def static_scores(self, rows: Array) -> Array:
+        """float64: what the signals that need no reader add to some live articles' scores."""
+        return np.asarray(self.view.scan.index.static_scores[ARRIVING, rows] / STEPS)
+
     def hold(self, numbers: Array) -> Array:
         """The rows of articles that may be too old to be in memory."""
         self.catalog.hold(numbers)
@@ -78,6 +85,9 @@ class FeedQuery:
                 _check_count(f"filter.{declared.filter}", values)
                 self.only(attribute, values)
         self.exclude(self._numbers_of("filter.excluded_ids", wanted.excluded_ids))
+        if wanted.HasField("area"):
+            check_area("filter.area", wanted.area)
+            self.scope = self.scope._replace(area=circle_of(wanted.area))
         if wanted.HasField("published_after"):
             self.scope = self.scope._replace(published_from=_bound(wanted.published_after))
         if wanted.HasField("published_before"):
@@ -85,7 +95,7 @@ class FeedQuery:
 
     def only(self, attribute: int, values: Iterable[str]) -> None:
         """Keep to the articles that have one of these values. Call it once for an attribute."""
-        scope = self.scope
+        scope, values = self.scope, [*values, ""] if ATTRIBUTES[attribute].blank_passes else values
         self.scope = scope._replace(
             wanted=_with_ids(scope.wanted, attribute, values),
             restricted=scope.restricted | 1 << attribute,
@@ -93,12 +103,12 @@ class FeedQuery:
 
     def languages_read(self) -> list[str]:
         """Those of the reader's reads, if the catalog has others too."""
-        named = self.catalog.value_ids.named(LANGUAGE)
+        named = self.catalog.encoder.named(LANGUAGE)
         if len(named) < 2 or not len(reads := self.history.recent.reads):
             return []
         read = set(self.main_values(LANGUAGE, self.view.rows(reads["article"])).tolist())
         found = [name for name, id in named.items() if id in read]
-        return [*found, ""] if 0 < len(found) < len(named) else []
+        return found if 0 < len(found) < len(named) else []
 
     def _ban(self, attribute: int, values: Sequence[str]) -> None:
         if values:

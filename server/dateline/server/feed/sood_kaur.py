@@ -13,7 +13,7 @@ from dateline.server.feed.query import FeedQuery
 
 def subscriptions(query: FeedQuery) -> dict[str, int]:
     """The categories that get quotas, with their scores; none if the catalog counts as one."""
-    if query.given is not None or not query.catalog.value_ids.named(CATEGORY):
+    if query.given is not None or not query.catalog.encoder.named(CATEGORY):
         return {}
     return {name: score for name, score in sorted(query.history.scores.items()) if score}
 

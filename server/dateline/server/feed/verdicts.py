@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dateline.model.ranking import rerank
-from dateline.model.ranking.attributes import LANGUAGE, value_id
+from dateline.model.ranking import stories
+from dateline.model.ranking.attributes import LANGUAGE, is_blank, value_id
 from dateline.model.ranking.eligibility import Verdict, verdict
 from dateline.server.errors import not_found
 from dateline.server.feed import blend, sood_kaur, wire
@@ -48,8 +48,7 @@ def explain_article(
 
 
 def _ruled_out(query: FeedQuery, number: int, row: int) -> Finding | None:
-    held, interactions = query.view.articles, query.history.interactions
-    found = verdict(query.scope, held.listings[row], held.values)
+    found, interactions = verdict(query.scope, query.view.articles, row), query.history.interactions
     if found in (Verdict.ELIGIBLE, Verdict.FILTERED):
         if query.given is None and number in query.history.consumed:
             if interactions["vote"][interactions["article"] == number] < 0:
@@ -72,7 +71,8 @@ def _outcome(plan: Plan, page: Page, row: int) -> Finding:
     if row in page.rows:
         return pb.VERDICT_SHOWN, f"It is number {page.rows.tolist().index(row) + 1} on the page."
     preferred = [value_id(LANGUAGE, name) for name in plan.preferred]
-    if preferred and query.main_values(LANGUAGE, rows)[0] not in preferred:
+    [language] = query.main_values(LANGUAGE, rows)
+    if preferred and language not in preferred and not is_blank(language):
         return pb.VERDICT_FILTERED, "It is in a language that the reader has not read."
     subscribed = (
         sood_kaur.subscriptions(query) if plan.strategy.rank is sood_kaur.by_cluster else {}
@@ -81,8 +81,7 @@ def _outcome(plan: Plan, page: Page, row: int) -> Finding:
         return pb.VERDICT_FILTERED, "The cluster strategy needs a score for its category."
     if plan.strategy.rank is blend.rank and query.given is None:
         shown = np.concatenate([plan.served, query.numbers(page.rows)])
-        twin = rerank.near_duplicate(query.view.articles, row, query.history.recent.reads, shown)
-        if twin:
+        if twin := stories.displaced_by(query.view.articles, query.history.recent, shown, row):
             twin_id = articles.cards(query.state.database, [twin])[twin].id
             return pb.VERDICT_SAME_STORY, f"It tells the same story as {twin_id}."
     return pb.VERDICT_OUTRANKED, (

@@ -8,9 +8,10 @@ from dateline.model import hashing
 from dateline.model.content import text
 from dateline.model.papers import clusters, stpm
 from dateline.model.top_k import top_k
-from dateline.server.feed.calls import recommend, trending
+from dateline.server.feed.calls import local_news, recommend, top_stories, trending
 from dateline.server.state import State
 from dateline.v1 import feed_service_pb2 as pb
+from dateline.v1.common_pb2 import Location
 
 
 def warm_up(state: State) -> None:
@@ -18,6 +19,10 @@ def warm_up(state: State) -> None:
     for number in pb.Strategy.values():
         recommend(state, stranger, pb.RecommendRequest(strategy=number, page_size=1))
     trending(state, stranger, pb.ListTrendingArticlesRequest(page_size=1))
+    top_stories(state, stranger, pb.ListTopStoriesRequest(page_size=1))
+    local_news(
+        state, stranger, pb.ListLocalArticlesRequest(location=Location(latitude=1), page_size=1)
+    )
 
     # Those that it takes places, votes, category scores or a reader's model to reach.
     one = np.ones(1, np.int64)

@@ -18,7 +18,7 @@ def set_time(state: State, time: float) -> int:
         raise failed_precondition("CLOCK_NOT_MANUAL", message)
 
     def move(sql: Sql) -> int:
-        if time < float(metadata.load(sql).get(metadata.MANUAL_TIME, 0)):
+        if time < metadata.manual_time(metadata.load(sql)):
             message = "time is before the clock's. The clock may stand still, but not go back."
             raise invalid("CLOCK_GOES_BACK", message)
         position = metadata.put(sql, metadata.MANUAL_TIME, repr(time).encode())

@@ -11,7 +11,7 @@ from dateline.model.stats import counters
 from dateline.server.state import State
 from dateline.server.state.content import Content, EmbeddingTable, TrainedOn
 from dateline.server.state.specs import CONTENT
-from dateline.server.store import articles, log, models
+from dateline.server.store import articles, enrichments, log, models
 from dateline.server.store.database import Sql, last_number
 
 FEWEST_ARTICLES = 10
@@ -25,7 +25,8 @@ logger = structlog.get_logger()
 
 def run(state: State) -> bool:
     database, settings, catalog = state.database, state.settings, state.catalog
-    article_count = last_number(database, "articles")
+    # An article whose words were found anew, in its detected language, counts as new again.
+    article_count = last_number(database, "articles") + last_number(database, "reworded")
     read_count, had = counters.totals(state.stats.counts).reads, catalog.trained_on
     new_topics = (
         article_count - had.articles
@@ -34,7 +35,7 @@ def run(state: State) -> bool:
     new_tastes = len(catalog.embedder.topics.vocabulary) and read_count - had.reads >= max(
         _FEWEST_READS, min(_GROWTH * had.reads, 5 * _MOST_READS)
     )
-    if not new_topics and not new_tastes:
+    if not (new_topics or new_tastes) or (new_topics and enrichments.awaits_languages(database)):
         return False
 
     position, embedder = log.head(database), catalog.embedder

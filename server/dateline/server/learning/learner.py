@@ -9,6 +9,7 @@ from dateline.model.compiled import Array
 from dateline.server.learning import content
 from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.clusters import ClustersJob
+from dateline.server.learning.enrichment import Enricher
 from dateline.server.learning.places import PlacesJob
 from dateline.server.learning.weights import WeightsJob
 from dateline.server.settings import Settings
@@ -36,6 +37,7 @@ class Learner:
             "weights": self._weights.run,
             "checkpoint": self._checkpoint.run,
         }
+        self._enricher = Enricher(database, settings)
         self._failures: dict[str, tuple[float, float]] = {}  # when to retry, and the wait so far
         self.state = State(database, settings.model_copy(update={"cached_readers": 1000}), self)
 
@@ -67,7 +69,9 @@ class Learner:
         return worked
 
     def catch_up(self, is_mine: Callable[[], bool] = lambda: True) -> None:
-        """Do all the work that is due now. It ends even if events keep bringing more."""
+        """Enrich, and do all the work that is due now. It ends even if events keep bringing more."""
+        if is_mine():
+            self._enricher.catch_up()
         self.state.maintain()
         self.step(is_mine, follow=False)
         for _ in range(self._places.runs_due):

@@ -1,18 +1,23 @@
 """The body of the learner's process. Of all that share a database, one learns at a time."""
 
+import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import structlog
 
 from dateline.server.errors import ApiError
 from dateline.server.learning import clock
+from dateline.server.learning.enrichment import Enricher
 from dateline.server.learning.learner import Learner
 from dateline.server.settings import Settings
 from dateline.server.store import metadata, open_database
+from dateline.server.store.database import Database
 
 _IDLE_SECONDS = 1.0
+_RETRY_SECONDS = 60.0
 
 log = structlog.get_logger()
 
@@ -25,15 +30,47 @@ class Stop(Protocol):
 
 def run(settings: Settings, stop: Stop) -> None:
     database = open_database(settings)
+    if not settings.manual_clock:
+        # On a thread of its own, so that no new article waits for a model's training.
+        enrich = partial(_enrich, database, settings, stop)
+        arguments = database, "enricher", enrich, stop
+        threading.Thread(target=_when_alone, args=arguments, name="enricher", daemon=True).start()
+    _when_alone(
+        database,
+        "learner",
+        lambda is_mine: _learn(Learner(database, settings), stop, is_mine),
+        stop,
+    )
+    database.close()
+
+
+def _when_alone(
+    database: Database, job: str, work: Callable[[Callable[[], bool]], None], stop: Stop
+) -> None:
+    """Do some work whenever no other process does. It is given a test of whether that holds."""
     while not stop.is_set():
         try:
-            with database.exclusive("learner") as is_mine:
+            with database.exclusive(job) as is_mine:
                 if is_mine():
-                    _learn(Learner(database, settings), stop, is_mine)
+                    work(is_mine)
         except ApiError as refusal:
-            log.warning("learner_waiting", reason=refusal.reason)
+            log.warning(f"{job}_waiting", reason=refusal.reason)
         stop.wait(_IDLE_SECONDS)
-    database.close()
+
+
+def _enrich(
+    database: Database, settings: Settings, stop: Stop, is_mine: Callable[[], bool]
+) -> None:
+    enricher = Enricher(database, settings)
+    try:
+        while not stop.is_set() and is_mine():
+            if not enricher.run():
+                stop.wait(_IDLE_SECONDS / 2)
+    except ApiError:
+        raise
+    except Exception:  # Nothing would start this thread again.
+        log.exception("job_failed", job="enrichment", retry_seconds=_RETRY_SECONDS)
+        stop.wait(_RETRY_SECONDS)
 
 
 def _learn(learner: Learner, stop: Stop, is_mine: Callable[[], bool]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from dateline.server.actions import checks
+from dateline.server.actions import checks, places
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, failed_precondition, invalid, not_found
 from dateline.server.sources import pages
@@ -32,7 +32,7 @@ def add(backend: Backend, sources: Sequence[Source], delay: float = 0) -> Added:
     rejections = []
     for index, given in enumerate(sources):
         try:
-            valid[index] = _cleaned(given)
+            valid[index] = _cleaned(backend, given)
         except ApiError as refusal:
             rejections.append(checks.rejection(index, refusal))
 
@@ -78,7 +78,7 @@ def remove(backend: Backend, url: str) -> None:
         raise not_found("SOURCE_NOT_FOUND", "url names no source. Give it as the list has it.")
 
 
-def _cleaned(given: Source) -> Source:
+def _cleaned(backend: Backend, given: Source) -> Source:
     language = given.language.strip()
     if language and not LANGUAGE_TAG.fullmatch(language):
         message = "language is not a BCP 47 tag. Give one such as en or pt-BR."
@@ -90,4 +90,5 @@ def _cleaned(given: Source) -> Source:
         category=checks.prose("category", given.category, checks.NAME_BYTES).strip(),
         language=language,
         full_text=given.full_text,
+        home=places.located(backend, "home", given.home) if given.home.ByteSize() else None,
     )

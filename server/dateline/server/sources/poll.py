@@ -77,7 +77,7 @@ def _take_in(backend: Backend, row: SourceRow, source: Source) -> tuple[SourceRo
     seen = {row.entries[start : start + _DIGEST_BYTES] for start in starts}
     fresh = [article for article in fetched.articles if digests[article.id] not in seen]
     waiting, page_remarks = _fill_pages(backend, fresh) if source.full_text else ([], [])
-    published = publish(backend, fresh)
+    published = publish(backend, fresh, home=source.home.area if source.HasField("home") else None)
     left_out = [*map(str, fetched.problems), *(each.message for each in published.rejections)]
     remarks = [f"{len(fetched.articles):,} articles, {published.changed:,} new or changed"]
     if left_out:

@@ -11,7 +11,7 @@ from xml.sax import SAXParseException
 import feedparser
 from feedparser.encodings import convert_to_utf8
 
-from dateline.server.actions.checks import MAX_RADIUS_METERS
+from dateline.server.fixes import MAX_RADIUS_METERS
 from dateline.server.sources.entries import Entry, articles_of
 from dateline.server.sources.markup import (
     Page,

@@ -10,17 +10,17 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.content.embeddings import Embeddings
+from dateline.model.geo import CIRCLE
 from dateline.model.ranking.articles import LISTING, Articles
-from dateline.model.ranking.first_stage import ScanIndex
 from dateline.server.state.content import Content, EmbeddingTable
-from dateline.server.state.listings import ValueIds, encode
-from dateline.server.state.static_scores import StaticScores
+from dateline.server.state.listings import Encoder
+from dateline.server.state.scan_cache import ScanCache
 from dateline.server.store import articles as stored
 from dateline.server.store.articles import Listing
 from dateline.server.store.database import Sql
 
 _AT_A_TIME = 2000
-_SPARE_NUMBERS = 4096
+_SPARE_NUMBERS, _SPARE_PLACES = 4096, 256
 _generations = itertools.count()
 
 
@@ -31,10 +31,10 @@ class View(NamedTuple):
     """
 
     articles: Articles
-    scan: ScanIndex
-    static: StaticScores
+    scan: ScanCache
     table: EmbeddingTable
     cards: list[bytes]  # by row: four bytes of length, then the Article without its body
+    revision: int = 0  # it rises when live articles change
 
     def rows(self, numbers: Array) -> Array:
         """Each number's row, or -1."""
@@ -51,26 +51,41 @@ class Catalog:
         self.embedder = content.embedder
         self.trained_on = content.trained_on
         self.learned_through = content.position
-        self.value_ids = ValueIds()
+        self.encoder = Encoder()
         self._sql = sql
         self._lock = threading.Lock()
-        self._versions: list[int] = [-1] * len(content.numbers)
-        self._values_used = 0
+        self._positions: list[int] = [-1] * len(content.numbers)  # by row: see `_position`
         row_of = np.full(content.numbers.max(initial=0) + _SPARE_NUMBERS, -1, np.int32)
         row_of[content.numbers] = np.arange(len(content.numbers))
-        self.view = _empty_view(content.table, row_of, 0, [b""] * len(content.numbers))
+        table, embeddings = content.table, content.table.embeddings
+        articles = Articles(
+            size=0,
+            newest=0,
+            row_of=row_of,
+            listings=np.zeros(len(embeddings.dense), LISTING),
+            values=np.zeros(0, np.int64),
+            places=np.zeros(0, CIRCLE),
+            dense=embeddings.dense,
+            terms=embeddings.terms,
+            strengths=embeddings.strengths,
+        )
+        self.view = View(articles, ScanCache(table.columns), table, [b""] * len(content.numbers))
         wanted = set(content.numbers.tolist()).union(stored.published_since(sql, live_since))
         self._load(sorted(wanted), -math.inf, embedded_through=content.position)
 
     def follow(self, numbers: Iterable[int], live_since: float) -> None:
         """Take in changes to articles. An old one that is not in memory stays out of it."""
         with self._lock:
-            self._load(sorted(numbers), live_since)
+            try:
+                self._load(sorted(numbers), live_since)
+            finally:
+                self.view = self.view._replace(revision=self.view.revision + 1)
 
     def hold(self, numbers: Array) -> None:
         """See that these articles have rows, however old they are."""
         if len(missing := numbers[self.view.rows(numbers) < 0]):
-            self.follow(set(missing.tolist()), -math.inf)
+            with self._lock:
+                self._load(sorted(set(missing.tolist())), -math.inf)
 
     def _load(self, numbers: Sequence[int], live_since: float, embedded_through: int = -1) -> None:
         for start in range(0, len(numbers), _AT_A_TIME):
@@ -82,74 +97,82 @@ class Catalog:
                 if (
                     listing.publish_time >= live_since
                     if row < 0
-                    else listing.version != self._versions[row]
+                    else _position(listing) != self._positions[row]
                 )
             ]
             if changed:
                 self._put(changed, embedded_through)
 
     def _put(self, changed: list[tuple[int, Listing]], embedded_through: int) -> None:
-        unused = itertools.count(len(self._versions))
+        unused = itertools.count(len(self._positions))
         rows = np.array([row if row >= 0 else next(unused) for row, _ in changed])
         size = next(unused)
         listings = [listing for _, listing in changed]
-        records, values = encode(listings, self.value_ids, self._values_used)
-        numbers, values_used = records["number"], self._values_used + len(values)
-        view = self._with_room(size, values_used, int(numbers.max()))
-        stale = [row < 0 or listing.version > embedded_through for row, listing in changed]
-        view.table.embed(self._sql, self.embedder, rows[stale], numbers[stale].tolist())
+        numbers = np.array([listing.number for listing in listings])
+        stale = [
+            row < 0 or listing.version > max(embedded_through, self._positions[row])
+            for row, listing in changed
+        ]
+        # Embedding reads the store, which may fail, so it goes before any other change.
+        table = self._table_for(size)
+        table.embed(self._sql, self.embedder, rows[stale], numbers[stale].tolist())
 
+        encoded = self.encoder.encode(listings)
+        view = self._view_for(table, int(numbers.max()))
         view.cards.extend([b""] * (size - len(view.cards)))
-        self._versions += [-1] * (size - len(self._versions))
+        self._positions += [-1] * (size - len(self._positions))
         for row, listing in zip(rows.tolist(), listings, strict=True):
-            view.cards[row] = len(listing.card).to_bytes(4, "little") + listing.card
-            self._versions[row] = listing.version
+            card = listing.served()
+            view.cards[row] = len(card).to_bytes(4, "little") + card
+            self._positions[row] = _position(listing)
         # In this order, a call on another thread never meets a row that is not ready.
-        articles, scan = view.articles, view.scan
-        articles.values[self._values_used : values_used], self._values_used = values, values_used
-        articles.listings[rows] = records
-        if records["radius"].any():
-            placed = np.union1d(scan.placed, rows[records["radius"] > 0])
-            scan = scan._replace(placed=placed.astype(np.int32))
+        articles, values, places = view.articles, self.encoder.value_count, self.encoder.place_count
+        articles.values[values - len(encoded.values) : values] = encoded.values
+        articles.places[places - len(encoded.places) : places] = encoded.places
+        articles.listings[rows] = encoded.records
         newest = max(articles.newest, int(numbers.max()))
-        self.view = view._replace(articles=articles._replace(size=size, newest=newest), scan=scan)
+        self.view = view._replace(articles=articles._replace(size=size, newest=newest))
         articles.row_of[numbers] = rows
 
-    def _with_room(self, rows: int, values: int, highest_number: int) -> View:
-        """The view or, if one of its arrays is too short, a copy with longer ones."""
-        view, used = self.view, slice(len(self._versions))
-        old, table = view.articles, view.table
+    def _table_for(self, rows: int) -> EmbeddingTable:
+        """The view's table or, if that is too short, a longer copy."""
+        old, used = self.view.table, slice(len(self._positions))
+        if rows <= len(old.embeddings.dense):
+            return old
+        table = EmbeddingTable.empty(self.embedder, rows * 3 // 2)
+        table.put(used, Embeddings(*(array[used] for array in old.embeddings)))
+        return table
+
+    def _view_for(self, table: EmbeddingTable, highest_number: int) -> View:
+        """The view or, if it has no room for what has been encoded, a copy with longer arrays."""
+        view, old, encoder = self.view, self.view.articles, self.encoder
         if (
-            rows <= len(old.listings)
-            and values <= len(old.values)
+            table is view.table
             and highest_number < len(old.row_of)
+            and encoder.value_count <= len(old.values)
+            and encoder.place_count <= len(old.places)
         ):
             return view
-        if rows > len(old.listings):
-            table = EmbeddingTable.empty(self.embedder, rows * 3 // 2)
-            table.put(used, Embeddings(*(array[used] for array in view.table.embeddings)))
-        row_of = np.full(max(highest_number + _SPARE_NUMBERS, len(old.row_of)), -1, np.int32)
-        row_of[: len(old.row_of)] = old.row_of
-        new = _empty_view(table, row_of, 2 * values, view.cards)
-        new.articles.listings[used] = old.listings[used]
-        new.articles.values[: self._values_used] = old.values[: self._values_used]
-        return new._replace(
-            articles=new.articles._replace(newest=old.newest),
-            scan=new.scan._replace(placed=view.scan.placed),
+        embeddings = table.embeddings
+        articles = old._replace(
+            row_of=_grown(old.row_of, highest_number + _SPARE_NUMBERS, -1),
+            listings=_grown(old.listings, len(embeddings.dense)),
+            values=_grown(old.values, 2 * encoder.value_count),
+            places=_grown(old.places, 2 * encoder.place_count + _SPARE_PLACES),
+            dense=embeddings.dense,
+            terms=embeddings.terms,
+            strengths=embeddings.strengths,
         )
+        return view._replace(articles=articles, scan=ScanCache(table.columns), table=table)
 
 
-def _empty_view(table: EmbeddingTable, row_of: Array, values: int, cards: list[bytes]) -> View:
-    embeddings, static = table.embeddings, StaticScores(len(table.embeddings.dense))
-    articles = Articles(
-        size=0,
-        newest=0,
-        row_of=row_of,
-        listings=np.zeros(len(embeddings.dense), LISTING),
-        values=np.zeros(values, np.int64),
-        dense=embeddings.dense,
-        terms=embeddings.terms,
-        strengths=embeddings.strengths,
-    )
-    scan = ScanIndex(table.columns, static.scores, placed=np.empty(0, np.int32))
-    return View(articles, scan, static, table, cards)
+def _position(listing: Listing) -> int:
+    """That of the last change to an article, or to what is inferred of it."""
+    return max(listing.version, listing.position or 0)
+
+
+def _grown(array: Array, length: int, filling: int = 0) -> Array:
+    """A copy of at least this length."""
+    grown = np.zeros(max(length, len(array)), array.dtype)
+    grown[: len(array)], grown[len(array) :] = array, filling
+    return grown

@@ -121,7 +121,7 @@ class State:
         return known.get(metadata.LEARNED_THROUGH) == known.get(metadata.MANUAL_TIME_POSITION)
 
     def view(self, catalog: Catalog, now: float) -> View:
-        """The catalog's arrays, with static scores that hold for `now`."""
+        """The catalog's arrays, with static scores and groups that hold for `now`."""
         view = catalog.view
         inputs = StaticInputs(
             tick=now - now % TICK_SECONDS,
@@ -130,9 +130,9 @@ class State:
             counts=self.stats.counts,
             votes=self.votes.of(EVERYONE),
         )
-        if not view.static.hold_for(view.articles, inputs):
+        if not view.scan.holds_for(view.articles, view.revision, inputs):
             with self._lock:
-                view.static.refresh(view.articles, inputs)
+                view.scan.refresh(view.articles, view.revision, inputs, now)
         return view
 
     def describe(self, reader: Reader) -> pb.Reader:
@@ -144,7 +144,7 @@ class State:
 
     def places(self, reader: Reader) -> list[pb.Place]:
         model = places.load(self.database, reader.number)
-        return model.places() if model else []
+        return model.places(self.database) if model else []
 
     def categories(self) -> dict[str, int]:
         """How many articles of each named category can be recommended now."""
@@ -152,7 +152,7 @@ class State:
         held = catalog.view.articles
         found = main_values(held, CATEGORY, eligible_rows(Scope(self.now(), self.max_age), held))
         counts = dict(zip(*np.unique(found, return_counts=True), strict=True))
-        named = sorted(catalog.value_ids.named(CATEGORY).items())
+        named = sorted(catalog.encoder.named(CATEGORY).items())
         return {name: int(counts[id]) for name, id in named if id in counts}
 
     def _follow_log(self) -> None:
@@ -200,7 +200,7 @@ class State:
 
     def _load_metadata(self) -> None:
         self.metadata = metadata.load(self.database)
-        self._manual_time = float(self.metadata.get(metadata.MANUAL_TIME, 0))
+        self._manual_time = metadata.manual_time(self.metadata)
 
     def _load_models(self) -> None:
         current = models.current(self.database)
@@ -288,7 +288,7 @@ class State:
     def _rescore(self, numbers: Array) -> None:
         view = self.catalog.view
         rows = view.rows(numbers)
-        view.static.update(view.articles, rows[rows >= 0])
+        view.scan.update(view.articles, rows[rows >= 0])
 
 
 def _record(stats: live.Stats, entries: Array) -> None:

@@ -1,62 +1,81 @@
-"""From stored articles to the records and attribute values that ranking reads."""
+"""From stored articles to the arrays that ranking reads."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model import geo
 from dateline.model.compiled import Array
+from dateline.model.geo import CIRCLE, Circle
 from dateline.model.ranking import attributes
-from dateline.model.ranking.articles import LISTING
-from dateline.server.fixes import radius_of
+from dateline.model.ranking.articles import LISTING, MOST_PLACES, NO_PLACE
+from dateline.server.fixes import circle_of
 from dateline.server.store.articles import Listing
 from dateline.v1.article_pb2 import Article
 
 
-class ValueIds:
-    """The values that a catalog's articles have, by attribute."""
+class Encoded(NamedTuple):
+    records: Array  # LISTING
+    values: Array  # to add to Articles.values
+    places: Array  # to add to Articles.places
+
+
+class Encoder:
+    """It remembers the values and places that a catalog's articles have had."""
 
     def __init__(self) -> None:
-        self._ids: list[dict[str, int]] = [{} for _ in attributes.ATTRIBUTES]
-
-    def add(self, attribute: int, value: str) -> int:
-        known = self._ids[attribute]
-        if value not in known:
-            known[value] = attributes.value_id(attribute, value)
-        return known[value]
+        self._value_ids: list[dict[str, int]] = [{} for _ in attributes.ATTRIBUTES]
+        self._places: dict[Circle, int] = {}
+        self.value_count = self.place_count = 0
 
     def named(self, attribute: int) -> dict[str, int]:
         """The id of each value but the blank one. It is a copy: other threads may add more."""
-        found = self._ids[attribute].copy()
+        found = self._value_ids[attribute].copy()
         found.pop("", None)
         return found
 
+    def encode(self, listings: Sequence[Listing]) -> Encoded:
+        articles = [Article.FromString(each.card + (each.inferred or b"")) for each in listings]
+        values: list[int] = []
+        places: list[Circle] = []
+        records = np.zeros(len(listings), LISTING)
+        records["number"] = [each.number for each in listings]
+        records["retracted"] = [each.retracted for each in listings]
+        records["publish_time"] = [each.publish_time for each in listings]
+        records["story"] = [each.story or -each.number for each in listings]
+        records["copy_group"] = [each.copy_group or -each.number for each in listings]
+        records["is_development"] = [bool(each.development) for each in listings]
+        records["expire_time"] = [_expire_time(article) for article in articles]
+        records["place_is_stated"] = [article.HasField("place") for article in articles]
+        records["offsets"] = [self._add_values(article, values) for article in articles]
+        records["places"] = [self._add_places(article, places) for article in articles]
+        circles = np.zeros(len(places), CIRCLE)
+        circles[list(Circle._fields)] = places
+        return Encoded(records, np.array(values, np.int64), circles)
 
-def encode(listings: Sequence[Listing], ids: ValueIds, start: int) -> tuple[Array, Array]:
-    """LISTING records, and the ids of their values, which are to be stored from `start` on."""
-    articles = [Article.FromString(listing.card) for listing in listings]
-    values: list[int] = []
-    offsets = []
-    for article in articles:
-        own = [start + len(values)]
-        for attribute in range(attributes.COUNT):
-            values += [ids.add(attribute, v) for v in attributes.values_of(attribute, article)]
-            own.append(start + len(values))
-        offsets.append(own)
+    def _add_values(self, article: Article, values: list[int]) -> list[int]:
+        offsets = [self.value_count]
+        for attribute, known in enumerate(self._value_ids):
+            for value in attributes.values_of(attribute, article):
+                if value not in known:
+                    known[value] = attributes.value_id(attribute, value)
+                values.append(known[value])
+                self.value_count += 1
+            offsets.append(self.value_count)
+        return offsets
 
-    records = np.zeros(len(listings), LISTING)
-    records["number"] = [listing.number for listing in listings]
-    records["retracted"] = [listing.retracted for listing in listings]
-    records["publish_time"] = [listing.publish_time for listing in listings]
-    records["expire_time"] = [_expire_time(article) for article in articles]
-    records["offsets"] = offsets
-    for i, article in enumerate(articles):
-        if article.HasField("place"):
-            record, place = records[i], article.place
-            record["radius"] = radius_of(place)
-            record["x"], record["y"], record["z"] = geo.position(place.latitude, place.longitude)
-    return records, np.array(values, np.int64)
+    def _add_places(self, article: Article, places: list[Circle]) -> list[int]:
+        """A stated place wins, also over those inferred before the edit that stated it."""
+        areas = [article.place] if article.HasField("place") else [p.area for p in article.places]
+        own = [NO_PLACE] * MOST_PLACES
+        for k, circle in enumerate(map(circle_of, areas)):
+            if circle not in self._places:
+                self._places[circle] = self.place_count
+                places.append(circle)
+                self.place_count += 1
+            own[k] = self._places[circle]
+        return own
 
 
 def _expire_time(article: Article) -> float:

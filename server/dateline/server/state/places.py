@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dateline.model.compiled import Array
 from dateline.model.papers import stpm
+from dateline.server.state import localities
 from dateline.server.store import models, reader_models
 from dateline.server.store.database import Sql
 from dateline.v1.reader_service_pb2 import Place, PlaceTopic
@@ -19,13 +20,14 @@ class PlaceModel(NamedTuple):
     def to_bytes(self) -> bytes:
         return models.pack(self.stpm._asdict() | {"fixes": self.fixes, "labels": self.labels})
 
-    def places(self) -> list[Place]:
+    def places(self, sql: Sql) -> list[Place]:
         return [
             Place(
                 latitude=place.latitude,
                 longitude=place.longitude,
                 spread_meters=place.spread,
                 share=place.share,
+                name=localities.name_at(sql, place.latitude, place.longitude),
                 topics=[
                     PlaceTopic(share=share, words=str(self.labels[topic]).split())
                     for topic, share in place.topics

@@ -11,6 +11,7 @@ from dateline.model.decay import DAY
 from dateline.model.events import ENTRY, Kind
 from dateline.model.papers import clusters
 from dateline.model.ranking.history import NO_STPM, StpmSummary, interactions, summarise
+from dateline.server.fixes import circle_of
 from dateline.server.store import articles, log, reader_models
 from dateline.server.store.database import Row, Sql
 from dateline.server.store.readers import ReaderRow
@@ -29,7 +30,8 @@ class FullHistory:
         self.interactions = interactions(entries)
         shown = entries["time"][entries["kind"] == Kind.SEEN]
         self.good_until = shown.min(initial=math.inf) + IMPRESSION_SECONDS
-        self.recent, self.consumed = summarise(self.interactions, stpm)
+        home = circle_of(reader.profile.home.area) if reader.profile.HasField("home") else None
+        self.recent, self.consumed = summarise(self.interactions, stpm, home)
         self.scores = self._scores(sql, reader) if reader.profile.preferences else {}
         self.held_by = -1  # the generation of the catalog that has rows for `recent`
         self.cluster = (-1, -1)  # the generation of some clusters, and the reader's among them

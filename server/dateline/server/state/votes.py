@@ -31,7 +31,7 @@ def score_vector(history: FullHistory, categories: Sequence[str], catalog: Catal
         return np.array(given)
     read = history.recent.reads["article"]
     catalog.hold(read)
-    view, ids = catalog.view, catalog.value_ids.named(CATEGORY)
+    view, ids = catalog.view, catalog.encoder.named(CATEGORY)
     counts = Counter(main_values(view.articles, CATEGORY, view.rows(read)).tolist())
     ids[""] = value_id(CATEGORY, "")
     return clusters.implied_scores(np.array([counts[ids.get(name)] for name in categories]))

@@ -1,13 +1,15 @@
 """Articles. Each has an internal number, and as its version the log position of its last change."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dateline.model.content.text import Bag
 from dateline.server.store.database import Sql, run_among, take_numbers, upsert
+from dateline.server.store.enrichments import Priority, Queued, enqueue
 from dateline.server.store.log import Change, record_change
 from dateline.v1.article_pb2 import Article
 
@@ -19,7 +21,21 @@ class Listing(NamedTuple):
     version: int
     retracted: int
     publish_time: float
-    card: bytes  # the serialised Article, without its body
+    card: bytes  # the serialised Article as it was published, without its body
+    # As in `enrichments.Enrichment`; None until it has been enriched.
+    inferred: bytes | None = None
+    story: int | None = None
+    copy_group: int | None = None
+    development: int | None = None
+    position: int | None = None
+
+    def served(self) -> bytes:
+        """The card with what has been inferred. Serialised messages merge end to end."""
+        if self.inferred is None:
+            return self.card
+        return (
+            self.card + self.inferred + Article(story_id=f"{self.story:016x}").SerializeToString()
+        )
 
 
 class _ArticleRow(NamedTuple):
@@ -28,6 +44,7 @@ class _ArticleRow(NamedTuple):
     version: int
     publish_time: float
     card: bytes
+    home: bytes | None
     digest: bytes
 
 
@@ -40,8 +57,15 @@ class _TextRow(NamedTuple):
     body: str
 
 
-def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
-    """Add or update valid articles, and return how many changed. Of two with one id, the last."""
+def story_number(story_id: str) -> int | None:
+    return int(story_id, 16) if re.fullmatch("[0-7][0-9a-f]{15}", story_id) else None
+
+
+def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float, home: bytes = b"") -> int:
+    """Add or update valid articles, and return how many changed. Of two with one id, the last.
+
+    `home` is the serialised Area that their source covers, if it says.
+    """
     latest = {article.id: (article, bag) for article, bag in articles}
     query = "SELECT id, number, publish_time, digest FROM articles WHERE id IN ({})"
     known = {row[0]: row[1:] for row in run_among(sql, query, latest)}
@@ -56,7 +80,7 @@ def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
             micros = round(first_seen * 1e6)
             article.publish_time.FromMicroseconds(micros - (micros / 1e6 > first_seen))
         # The words count too: installing a language's extra changes them, and not the article.
-        content = article.SerializeToString(deterministic=True) + bag.ids.tobytes()
+        content = article.SerializeToString(deterministic=True) + bag.ids.tobytes() + home
         digest = hashlib.blake2b(content, digest_size=16).digest()
         if digest != old_digest:
             changed.append((number, article, bag, digest))
@@ -65,14 +89,7 @@ def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
     numbers = [number for number, *_ in changed]
     versions = record_change(sql, Change.ARTICLE, articles=numbers)
     texts = [
-        _TextRow(
-            article=number,
-            title=article.title,
-            word_ids=bag.ids.tobytes(),
-            word_counts=bag.counts.tobytes(),
-            word_labels=" ".join(bag.labels),
-            body=article.body,
-        )
+        _TextRow(article=number, title=article.title, body=article.body, **_word_columns(bag))
         for number, article, bag, _ in changed
     ]
     rows = [
@@ -82,13 +99,37 @@ def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float) -> int:
             version=version,
             publish_time=article.publish_time.ToMicroseconds() / 1e6,
             card=_card(article),
+            home=home or None,
             digest=digest,
         )
         for (number, article, _, digest), version in zip(changed, versions, strict=True)
     ]
     upsert(sql, "articles", "number", rows)
     upsert(sql, "article_texts", "article", texts)
+    queued = [Queued(n, Priority.NEW, int(not a.language.strip())) for n, a, *_ in changed]
+    enqueue(sql, queued)
     return len(changed)
+
+
+def set_words(sql: Sql, bags: Mapping[int, Bag]) -> None:
+    """Replace articles' words with those found in their detected language."""
+    if bags:
+        take_numbers(sql, "reworded", len(bags))
+        for number, version in zip(
+            bags, record_change(sql, Change.ARTICLE, articles=[*bags]), strict=True
+        ):
+            columns = _word_columns(bags[number])
+            statement = f"UPDATE article_texts SET {' = ?, '.join(columns)} = ? WHERE article = ?"
+            sql.run(statement, (*columns.values(), number))
+            sql.run("UPDATE articles SET version = ? WHERE number = ?", (version, number))
+
+
+def _word_columns(bag: Bag) -> dict[str, Any]:
+    return {
+        "word_ids": bag.ids.tobytes(),
+        "word_counts": bag.counts.tobytes(),
+        "word_labels": " ".join(bag.labels),
+    }
 
 
 def _card(article: Article) -> bytes:
@@ -113,13 +154,18 @@ def numbers_of(sql: Sql, ids: Iterable[str]) -> dict[str, int]:
 
 
 def listings(sql: Sql, numbers: Iterable[int]) -> list[Listing]:
-    query = f"SELECT {', '.join(Listing._fields)} FROM articles WHERE number IN ({{}})"
+    joined = "articles LEFT JOIN enrichments ON article = number"
+    query = f"SELECT {', '.join(Listing._fields)} FROM {joined} WHERE number IN ({{}})"
     return [Listing._make(row) for row in run_among(sql, query, numbers)]
 
 
 def cards(sql: Sql, numbers: Iterable[int]) -> dict[int, Article]:
-    """Articles without their bodies, by number."""
-    return {each.number: Article.FromString(each.card) for each in listings(sql, numbers)}
+    """Articles as feeds have them, by number."""
+    return {each.number: Article.FromString(each.served()) for each in listings(sql, numbers)}
+
+
+def digests(sql: Sql, numbers: Iterable[int]) -> dict[int, bytes]:
+    return dict(run_among(sql, "SELECT number, digest FROM articles WHERE number IN ({})", numbers))
 
 
 def published_since(sql: Sql, time: float) -> list[int]:
@@ -128,8 +174,9 @@ def published_since(sql: Sql, time: float) -> list[int]:
 
 
 def changed_after(sql: Sql, position: int) -> list[int]:
-    query = "SELECT number FROM articles WHERE version > ?"
-    return sorted(number for (number,) in sql.run(query, (position,)))
+    query = "SELECT number FROM articles WHERE version > ? "
+    query += "UNION SELECT article FROM enrichments WHERE position > ?"
+    return sorted(number for (number,) in sql.run(query, (position, position)))
 
 
 def newest(sql: Sql, limit: int) -> list[int]:
@@ -151,7 +198,7 @@ def bags(sql: Sql, numbers: Sequence[int], labelled: bool = True) -> list[Bag]:
 
 
 def whole(sql: Sql, numbers: Iterable[int]) -> list[tuple[Article, bool]]:
-    """Articles with their bodies, each with whether it is retracted, by number."""
+    """Articles as they were published, each with whether it is retracted, by number."""
     query = (
         "SELECT card, body, retracted FROM articles JOIN article_texts ON article = number "
         "WHERE number IN ({}) ORDER BY number"

@@ -1,11 +1,13 @@
 """Small named values that every process must agree on: keys, and the manual clock."""
 
 import secrets
+from collections.abc import Mapping
 
 from dateline.server.store.database import Database, Sql
 from dateline.server.store.log import Change, record_change
 
 SIGNING_KEY = "signing_key"
+GAZETTEER = "gazetteer"  # the version with which all stored articles are enriched or queued
 MANUAL_TIME = "manual_time"
 # Where in the log the manual clock was last set, and the last such place that learning has passed.
 MANUAL_TIME_POSITION = "manual_time_position"
@@ -14,6 +16,10 @@ LEARNED_THROUGH = "learned_through"
 
 def load(sql: Sql) -> dict[str, bytes]:
     return dict(sql.run("SELECT name, value FROM facts"))
+
+
+def manual_time(known: Mapping[str, bytes]) -> float:
+    return float(known.get(MANUAL_TIME, 0))
 
 
 def put(sql: Sql, name: str, value: bytes) -> int:

@@ -7,7 +7,6 @@ from dateline.model.content.text import Bag
 
 
 class Place(NamedTuple):
-    id: int | str
     latitude: float
     longitude: float
     radius: float  # metres

@@ -58,7 +58,7 @@ def features(article: Article, frequencies: Frequencies) -> Features:
         subject=_rarest(list(headline), frequencies, article.language) if body_words else (),
         numbers=tuple(numbers),
         sketch=int.from_bytes(np.packbits(bits).tobytes()),
-        fingerprint=digest(article.title, article.body, *(p.id for p in article.places[:1])),
+        fingerprint=digest(article.title, article.body, *article.places[:1]),
     )
 
 

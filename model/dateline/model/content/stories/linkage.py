@@ -3,12 +3,12 @@
 import math
 
 from dateline.model.content.stories.story import Story
+from dateline.model.decay import DAY
 
-DAY = 86_400
 # The longest silence within a story.
 MAX_GAP = 3 * DAY
 # Without an end, a daily report would be one story for ever.
-_MAX_SPAN = 7 * DAY
+MAX_SPAN = 7 * DAY
 
 # The least cosine, for headlines and for full texts. Full texts on one subject share many words.
 _HEADLINES, _FULL_TEXTS = 0.2, 0.3
@@ -24,7 +24,7 @@ def threshold(one: Story, other: Story, shared_words: int) -> float:
     """The least cosine between their centroids at which two stories merge."""
     gap = max(one.start - other.end, other.start - one.end, 0)
     span = max(one.end, other.end) - min(one.start, other.start)
-    if gap > MAX_GAP or span > _MAX_SPAN:
+    if gap > MAX_GAP or span > MAX_SPAN:
         return math.inf
     is_chance = shared_words < min(2, max(one.words, other.words))
     if is_chance and max(len(one), len(other)) < _ESTABLISHED:

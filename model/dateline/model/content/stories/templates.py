@@ -40,7 +40,7 @@ def _other_place(a: Features, b: Features) -> bool:
     if not (a.places and b.places):
         return False
     here, there = a.places[0], b.places[0]
-    if any(p.id == here.id for p in b.places) or any(p.id == there.id for p in a.places):
+    if here in b.places or there in a.places:
         return False
     apart = geo.distance(here.latitude, here.longitude, there.latitude, there.longitude)
     return apart > here.radius + there.radius

@@ -6,9 +6,10 @@ import numpy as np
 
 from dateline.model import geo
 from dateline.model.compiled import Array, jitable, leaf
-from dateline.model.geo import Fix
+from dateline.model.geo import Circle, Fix
 from dateline.model.hashing import position
 from dateline.model.ranking.candidates import Candidates
+from dateline.model.ranking.groups import local_weight
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals.signal import log_lift, signal
@@ -33,32 +34,41 @@ def nearby(context: Context, candidates: Candidates, out: Array) -> None:
 
 
 @signal(
-    says="About a place where the reader is, or often is",
+    says="News of a place where the reader is, or often is",
     prior=2.5,
     bounds=(1.0, math.inf),
     reason=Reason.LOCAL_STORY,
 )
 def local_story(context: Context, candidates: Candidates, out: Array) -> None:
+    places, around = context.articles.places, context.history.frequent_places
+    here = fix_circle(context.fix)
     for i, listing in enumerate(candidates.listings):
-        if listing["radius"]:
-            out[i] = localness(listing, context.history.frequent_places, context.fix)
-
-
-@leaf
-def localness(listing: np.void, frequent_places: Array, fix: Fix) -> float:
-    """1 if the reader is in the place that an article is about; less if they only often are."""
-    often = here = 0.0
-    for place in frequent_places:
-        often += place["share"] * _inside(listing, place["x"], place["y"], place["z"], 0.0)
-    if not math.isnan(fix.latitude):
-        x, y, z = geo.position(fix.latitude, fix.longitude)
-        here = _inside(listing, x, y, z, fix.accuracy)
-    # An article about a whole country is local to nobody.
-    return max(here, 0.7 * math.sqrt(often)) / (1 + listing["radius"] / 300_000)  # type: ignore[no-any-return]
+        weight = local_weight(listing, places, context.now)
+        if weight:
+            out[i] = weight * localness(places[listing["places"][0]], here, around)
 
 
 @jitable
-def _inside(listing: np.void, x: float, y: float, z: float, accuracy: float) -> float:
-    """1 within an article's place, falling to 0 at twice its radius."""
-    radii = geo.squared_chord(listing, x, y, z) / (listing["radius"] + accuracy) ** 2
-    return min(max((4 - radii) / 3, 0.0), 1.0)
+def fix_circle(fix: Fix) -> Circle:
+    """Its centre is NaN without a fix."""
+    x, y, z = geo.position(fix.latitude, fix.longitude)
+    return Circle(x, y, z, fix.accuracy)
+
+
+@leaf
+def localness(place: np.void, here: Circle, frequent_places: Array) -> float:
+    """1 if the reader is in a place; less if they only often are."""
+    often = 0.0
+    for own in frequent_places:
+        often += own["share"] * _inside(place, Circle(own["x"], own["y"], own["z"], own["radius"]))
+    return max(_inside(place, here), 0.7 * math.sqrt(min(often, 1.0)))
+
+
+@jitable
+def _inside(place: np.void, reader: Circle) -> float:
+    """1 if two circles touch, falling to 0 at twice that distance; 0 if a centre is NaN."""
+    radii = (
+        geo.squared_chord(place, reader.x, reader.y, reader.z)
+        / (place["radius"] + reader.radius) ** 2
+    )
+    return min((4 - float(radii)) / 3, 1.0) if radii < 4 else 0.0

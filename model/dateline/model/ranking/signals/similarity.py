@@ -7,6 +7,7 @@ import numpy as np
 from dateline.model.compiled import F32, I64, Array, jitable, leaf
 from dateline.model.content.embeddings import TERMS
 from dateline.model.content.representations import LDA, LSI, TASTE, Representation, span
+from dateline.model.decay import DAY, HOUR
 from dateline.model.hashing import index_of, position
 from dateline.model.ranking.articles import Articles, value_range
 from dateline.model.ranking.attributes import CATEGORY, SOURCE, is_blank
@@ -14,7 +15,7 @@ from dateline.model.ranking.candidates import Candidates
 from dateline.model.ranking.profile import ALWAYS, BY_WORD, DISLIKED, HERE, LATELY, STPM, Profile
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
-from dateline.model.ranking.signals.signal import POSITIVE, Scanned, Signal, signal
+from dateline.model.ranking.signals.signal import POSITIVE, Scanned, Signal, log1p, signal
 
 _REASONS = {
     HERE: Reason.READ_HERE,
@@ -99,6 +100,14 @@ def category_affinity(context: Context, candidates: Candidates, out: Array) -> N
 @signal(says="From a source that the reader often reads", prior=0.2)
 def source_affinity(context: Context, candidates: Candidates, out: Array) -> None:
     _affinity(context, I64(SOURCE), candidates.listings, out)
+
+
+@signal(says="Published at about the same time as the reader's last read", prior=0.0)
+def same_edition(context: Context, candidates: Candidates, out: Array) -> None:
+    if len(context.history.reads) and context.profile.rows[0] >= 0:
+        published = context.articles.listings[context.profile.rows[0]]["publish_time"]
+        for i, listing in enumerate(candidates.listings):
+            out[i] = -log1p(min(abs(listing["publish_time"] - published), 7 * DAY) / HOUR)
 
 
 @leaf

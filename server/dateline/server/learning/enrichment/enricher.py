@@ -1,0 +1,149 @@
+"""The one step that every article passes, however it arrived. It works through a stored queue."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import structlog
+
+from dateline.model.content.places.geoparser import Geoparser
+from dateline.model.content.stories.articles import Assignment
+from dateline.model.content.stories.clustering import Clustering
+from dateline.model.content.stories.linkage import MAX_GAP, MAX_SPAN
+from dateline.model.decay import DAY
+from dateline.server.errors import ApiError
+from dateline.server.learning.enrichment import documents, steps
+from dateline.server.learning.enrichment.documents import Document, assignment_of
+from dateline.server.learning.enrichment.outlets import REDONE, Outlet
+from dateline.server.settings import Settings
+from dateline.server.state import localities
+from dateline.server.store import articles, enrichments, metadata
+from dateline.server.store.database import Database, Sql, last_number
+
+BATCH = 200
+_OPEN_SECONDS = MAX_SPAN + MAX_GAP  # an older article's story takes no more articles
+_MOST_OPEN = 100_000
+_QUEUED_AT_A_TIME = 5000
+
+log = structlog.get_logger()
+
+
+class Enricher:
+    """Only one may run for a database. It keeps the open stories in memory."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._geoparser: Geoparser | None = None
+        self._clustering: Clustering | None = None
+        self._batch_size = BATCH
+
+    def catch_up(self) -> None:
+        """Enrich all that is queued. It ends even if new articles keep coming."""
+        through = last_number(self._database, "articles")
+        while self.run(through):
+            pass
+
+    def run(self, through: int = 1 << 62) -> bool:
+        """Enrich one batch, and say whether there was any."""
+        now = (
+            metadata.manual_time(metadata.load(self._database))
+            if self._settings.manual_clock
+            else time.time()
+        )
+        geoparser = self._current_geoparser(now)
+        if not (numbers := enrichments.queued(self._database, self._batch_size, through)):
+            return False
+        try:
+            self._enrich(documents.load(self._database, numbers), geoparser, now)
+            self._batch_size = min(2 * self._batch_size, BATCH)
+        except Exception as error:
+            self._clustering = None  # It may hold what was not stored.
+            if isinstance(error, ApiError):
+                raise
+            # One article must not hold up the rest. Smaller batches find it; it is served as it is.
+            log.exception("enrichment_failed", articles=len(numbers), first=numbers[0])
+            self._batch_size = 1
+            if len(numbers) == 1:
+                self._database.write(lambda sql: enrichments.dequeue(sql, numbers))
+        return True
+
+    def _enrich(self, batch: list[Document], geoparser: Geoparser, now: float) -> None:
+        ids = {each.outlet for each in batch}
+        outlets = {id: Outlet(id) for id in ids}
+        outlets |= {
+            row.outlet: Outlet.from_row(row) for row in enrichments.outlets(self._database, ids)
+        }
+        for each in batch:
+            outlets[each.outlet].articles += each.is_new
+
+        steps.detect_languages(batch, outlets)
+        homes = steps.find_places(batch, outlets, geoparser)
+        assignments = self._cluster(batch, now)
+
+        moved = [id for id, home in homes.items() if outlets[id].move_to(home)]
+
+        def store(sql: Sql) -> None:
+            for id in moved:
+                enrichments.redo_outlet(sql, id, REDONE)
+            enrichments.put_outlets(sql, [outlet.to_row() for outlet in outlets.values()])
+            _store(sql, batch, assignments)
+
+        self._database.write(store)
+
+    def _cluster(self, batch: Sequence[Document], now: float) -> dict[int, Assignment]:
+        """The stories of a batch, and of the earlier articles that merges moved."""
+        clustering = self._clustering = self._clustering or self._restored(now)
+        kept, added = {}, []
+        for each in batch:
+            article, old = each.for_clustering(), each.stored.enrichment
+            is_open = each.number in clustering or (
+                each.is_edited and article.time >= now - _OPEN_SECONDS
+            )
+            if old and not is_open:
+                kept[each.number] = assignment_of(old)
+            else:
+                added.append(article)
+        return kept | clustering.add(added)
+
+    def _restored(self, now: float) -> Clustering:
+        clustering = Clustering(_MOST_OPEN)
+        numbers = enrichments.recent(self._database, now - _OPEN_SECONDS, _MOST_OPEN)
+        clustering.restore(
+            (each.for_clustering(), assignment_of(each.stored.enrichment))
+            for start in range(0, len(numbers), BATCH)
+            for each in documents.load(self._database, numbers[start : start + BATCH])
+            if each.stored.enrichment
+        )
+        return clustering
+
+    def _current_geoparser(self, now: float) -> Geoparser:
+        """If the gazetteer is not the one that stored articles met, they are all queued again."""
+        database, gazetteer = self._database, localities.gazetteer(self._database)
+        if self._geoparser and self._geoparser.gazetteer is gazetteer:
+            return self._geoparser
+        version = gazetteer.version.encode()
+        if metadata.load(database).get(metadata.GAZETTEER) != version:
+            live_since = now - self._settings.max_age_days * DAY
+            for start in range(1, last_number(database, "articles") + 1, _QUEUED_AT_A_TIME):
+                numbers = range(start, start + _QUEUED_AT_A_TIME)
+                database.write(partial(enrichments.redo, numbers=numbers, live_since=live_since))
+            database.write(lambda sql: metadata.put(sql, metadata.GAZETTEER, version))
+        self._geoparser = Geoparser(gazetteer)
+        return self._geoparser
+
+
+def _store(sql: Sql, batch: Sequence[Document], assignments: Mapping[int, Assignment]) -> None:
+    """An article that was edited meanwhile stays in the queue."""
+    digests = articles.digests(sql, [each.number for each in batch])
+    current = [each for each in batch if digests[each.number] == each.stored.digest]
+    edited = {each.number for each in batch if each.is_edited}
+    enrichments.merge_stories(sql, {n: a.story for n, a in assignments.items() if n not in edited})
+    articles.set_words(sql, {each.number: each.bag for each in current if each.is_reworded})
+    results = [
+        (each.stored.enrichment, each.enrichment(assignments[each.number])) for each in current
+    ]
+    enrichments.put(
+        sql, [new for old, new in results if not old or old._replace(position=0) != new]
+    )
+    enrichments.dequeue(sql, [each.number for each in current])

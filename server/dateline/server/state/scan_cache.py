@@ -1,0 +1,63 @@
+"""What retrieval needs of the catalog that is the same for all readers: static scores, groups."""
+
+import numpy as np
+
+from dateline.model.compiled import Array
+from dateline.model.ranking import groups
+from dateline.model.ranking.articles import Articles
+from dateline.model.ranking.first_stage import (
+    INELIGIBLE,
+    ScanIndex,
+    StaticInputs,
+    set_static_scores,
+)
+from dateline.model.ranking.score import WEIGHT_SETS
+
+_ROWS_AT_A_TIME = 4096
+
+
+class ScanCache:
+    """It holds for one tick. Callers of `refresh` and `update` must take turns.
+
+    `revision` is that of the catalog's view.
+    """
+
+    index: ScanIndex  # once it has been refreshed
+
+    def __init__(self, columns: Array) -> None:
+        self._columns = columns
+        self._scores = np.full((len(WEIGHT_SETS), columns.shape[1]), INELIGIBLE, np.int16)
+        self._inputs: StaticInputs | None = None
+        self._size = self._revision = 0
+
+    def holds_for(self, articles: Articles, revision: int, inputs: StaticInputs) -> bool:
+        return articles.size <= self._size and revision <= self._revision and self._is_from(inputs)
+
+    def refresh(self, articles: Articles, revision: int, inputs: StaticInputs, now: float) -> None:
+        """Score the rows that are new or, if the inputs are, all of them."""
+        is_kept, size = self._is_from(inputs), max(articles.size, self._size)
+        self._score(articles, inputs, np.arange(self._size if is_kept else 0, size, dtype=np.int32))
+        if not is_kept or revision > self._revision:
+            grouped = groups.group(articles._replace(size=size), now, inputs.max_age)
+            self.index = ScanIndex(self._columns, self._scores, grouped)
+        self._inputs, self._size, self._revision = inputs, size, max(revision, self._revision)
+
+    def update(self, articles: Articles, rows: Array) -> None:
+        """Score again some rows whose articles, counts or votes have changed in place."""
+        if self._inputs and len(rows):
+            self._score(articles, self._inputs, rows)
+
+    def _is_from(self, new: StaticInputs) -> bool:
+        return (
+            (old := self._inputs) is not None
+            and old.tick == new.tick
+            and old.weights is new.weights
+            and old.counts is new.counts
+            and old.votes is new.votes
+        )
+
+    def _score(self, articles: Articles, inputs: StaticInputs, rows: Array) -> None:
+        # Once even with no rows, so that an empty server has the kernel warm.
+        for start in range(0, len(rows) or 1, _ROWS_AT_A_TIME):
+            some = rows[start : start + _ROWS_AT_A_TIME]
+            set_static_scores(inputs, articles.listings, some, self._scores)

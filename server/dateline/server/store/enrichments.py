@@ -1,0 +1,152 @@
+"""What is inferred of each article, apart from what its publisher said, and the queue for that."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from dateline.model.content.text import MAX_CHARACTERS
+from dateline.server.store.database import Sql, run_among, upsert
+from dateline.server.store.log import Change, record_change
+
+_MOST_MERGES = 16  # that one story's id is followed through
+
+
+class Priority(IntEnum):
+    """Of an article in the queue. Within one, the first to arrive goes first."""
+
+    NEW = 0  # published or edited
+    LIVE = 1  # to be done again, and recent enough for feeds
+    ARCHIVE = 2
+
+
+class Queued(NamedTuple):
+    article: int
+    priority: int
+    untagged: int  # 1 if its words will change once its language is known
+
+
+class Enrichment(NamedTuple):
+    article: int
+    digest: bytes  # the article's, as it was enriched
+    outlet: int
+    inferred: bytes  # a serialised Article, with `places` and `detected_language` alone
+    story: int
+    copy_group: int
+    development: int
+    position: int = 0  # in the log, of its last change
+
+
+class Stored(NamedTuple):
+    """An article as the enricher needs it."""
+
+    number: int
+    digest: bytes
+    card: bytes
+    home: bytes  # the serialised Area that its source covers, or nothing
+    body: str  # as much as counts
+    enrichment: Enrichment | None
+
+
+class OutletRow(NamedTuple):
+    outlet: int
+    names: bytes
+    languages: str
+    home: str
+    articles: int
+    articles_at_home: int
+
+
+def enqueue(sql: Sql, queued: Sequence[Queued]) -> None:
+    upsert(sql, "enrichment_queue", "article", queued)
+
+
+def redo(sql: Sql, numbers: range, live_since: float) -> None:
+    """Queue the articles among some numbers, unless they are queued."""
+    priority = f"CASE WHEN publish_time >= ? THEN {Priority.LIVE} ELSE {Priority.ARCHIVE} END"
+    chosen = f"SELECT number, {priority}, 0 FROM articles WHERE number >= ? AND number < ?"
+    _add_to_queue(sql, chosen, live_since, numbers.start, numbers.stop)
+
+
+def redo_outlet(sql: Sql, outlet: int, limit: int) -> None:
+    """Queue an outlet's last articles."""
+    last = "SELECT article FROM enrichments WHERE outlet = ? ORDER BY article DESC LIMIT ?"
+    chosen = f"SELECT article, {Priority.LIVE}, 0 FROM ({last}) AS latest WHERE true"
+    _add_to_queue(sql, chosen, outlet, limit)
+
+
+def _add_to_queue(sql: Sql, chosen: str, *parameters: object) -> None:
+    into = f"INSERT INTO enrichment_queue ({', '.join(Queued._fields)})"
+    sql.run(f"{into} {chosen} ON CONFLICT DO NOTHING", parameters)
+
+
+def queued(sql: Sql, limit: int, through: int) -> list[int]:
+    """The next articles in the queue, among the numbers up to `through`."""
+    query = "SELECT article FROM enrichment_queue WHERE article + 0 <= ? ORDER BY priority, article"
+    return [number for (number,) in sql.run(f"{query} LIMIT ?", (through, limit))]
+
+
+def awaits_languages(sql: Sql) -> bool:
+    return bool(sql.run("SELECT 1 FROM enrichment_queue WHERE untagged = 1 LIMIT 1"))
+
+
+def dequeue(sql: Sql, numbers: Iterable[int]) -> None:
+    run_among(sql, "DELETE FROM enrichment_queue WHERE article IN ({})", numbers)
+
+
+def load(sql: Sql, numbers: Sequence[int]) -> list[Stored]:
+    query = f"SELECT {', '.join(Enrichment._fields)} FROM enrichments WHERE article IN ({{}})"
+    known = {each.article: each for each in map(Enrichment._make, run_among(sql, query, numbers))}
+    query = (
+        f"SELECT number, digest, card, home, substr(body, 1, {MAX_CHARACTERS}) "
+        "FROM articles JOIN article_texts ON article = number WHERE number IN ({})"
+    )
+    return [
+        Stored(number, digest, card, home or b"", body, known.get(number))
+        for number, digest, card, home, body in sorted(run_among(sql, query, numbers))
+    ]
+
+
+def recent(sql: Sql, since: float, limit: int) -> list[int]:
+    """The last articles published from a time on that are enriched as they stand, oldest first."""
+    query = (
+        "SELECT number FROM articles JOIN enrichments ON article = number "
+        "WHERE publish_time >= ? AND articles.digest = enrichments.digest "
+        "ORDER BY publish_time DESC, number DESC LIMIT ?"
+    )
+    return [number for (number,) in reversed(sql.run(query, (since, limit)))]
+
+
+def put(sql: Sql, enrichments: Sequence[Enrichment]) -> None:
+    if enrichments:
+        numbers = [each.article for each in enrichments]
+        positions = record_change(sql, Change.ARTICLE, articles=numbers)
+        rows = [each._replace(position=at) for each, at in zip(enrichments, positions, strict=True)]
+        upsert(sql, "enrichments", "article", rows)
+
+
+def merge_stories(sql: Sql, stories: Mapping[int, int]) -> None:
+    """Move articles, by number, to the stories that have absorbed theirs."""
+    query = f"SELECT {', '.join(Enrichment._fields)} FROM enrichments WHERE article IN ({{}})"
+    known = map(Enrichment._make, run_among(sql, query, stories))
+    moved = [each for each in known if each.story != stories[each.article]]
+    for old, new in {each.story: stories[each.article] for each in moved}.items():
+        sql.run("DELETE FROM story_merges WHERE absorbed = ?", (old,))
+        sql.run("INSERT INTO story_merges VALUES (?, ?)", (old, new))
+    put(sql, [each._replace(story=stories[each.article]) for each in moved])
+
+
+def merged_into(sql: Sql, story: int) -> list[int]:
+    """A story, the one that absorbed it, the one that absorbed that, and so on."""
+    chain, query = [story], "SELECT story FROM story_merges WHERE absorbed = ?"
+    while len(chain) <= _MOST_MERGES and (found := sql.run(query, (chain[-1],))):
+        chain.append(found[0][0])
+    return chain
+
+
+def outlets(sql: Sql, ids: Iterable[int]) -> list[OutletRow]:
+    query = f"SELECT {', '.join(OutletRow._fields)} FROM outlets WHERE outlet IN ({{}})"
+    return list(map(OutletRow._make, run_among(sql, query, ids)))
+
+
+def put_outlets(sql: Sql, rows: Sequence[OutletRow]) -> None:
+    upsert(sql, "outlets", "outlet", rows)
