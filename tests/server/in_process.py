@@ -5,6 +5,7 @@ It starts in a moment, so a test can have a catalog of its own. Learning runs on
 
 import random
 import shutil
+import zlib
 from contextlib import ExitStack, closing
 
 import grpc
@@ -100,7 +101,7 @@ def story(id, subject, time=NOW - 2 * DAY, **fields):
     common, rare = words_of(subject)
     return {
         "id": id,
-        "title": " ".join(rng.sample(common, 3)),
+        "title": " ".join([*rng.sample(common, 3), f"x{zlib.crc32(id.encode()):x}"]),
         "body": " ".join(rng.sample(common, 7) + rng.sample(rare, 20)),
         "language": "en",
         "category": subject,

@@ -408,7 +408,9 @@ class Recommendation(_message.Message):
     story_size: _builtins.int
     """How many articles its story has that are recent enough for feeds, this one included."""
     distance_meters: _builtins.float
-    """Only from ListLocalArticles: how far the centre of the article's nearest place is."""
+    """Only from ListLocalArticles: how far the centre of the article's nearest place is. A region
+    or country is at least its radius away.
+    """
     @_builtins.property
     def article(self) -> _article_pb2.Article:
         """Without its body."""

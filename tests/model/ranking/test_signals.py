@@ -167,6 +167,13 @@ def test_three_reads_of_which_one_names_nothing(signal):
     assert World(articles, log).values(signal) == exactly(a / total, b / total, 0, a / total, 0)
 
 
+@checks("same_edition")
+def test_articles_published_with_the_last_read_three_hours_apart_and_a_month_apart(signal):
+    articles = [article(age=age) for age in (DAY, DAY, DAY - 3 * HOUR, 29 * DAY)]
+    found = World(articles, [entry(READER, 1)]).values(signal)
+    assert found == exactly(0, 0, -log(4), -log(1 + 7 * 24))
+
+
 # Four others read 1, 2 and 3; two more read 2 and 4. The reader has read 1, and then 2.
 PATHS = [
     *crowd(4, 1, 2, 3),
@@ -231,6 +238,16 @@ def test_places_around_the_reader_and_where_they_often_are(signal):
     found = World(articles + plain(3), log).values(signal, fix=HOME)
     edge, often = (4 - 1.5**2) / 3, 0.7 * sqrt(2 / 3)
     assert found == near(1 / 1.01, edge / 1.01, 1 / 2, often / 1.01, 0, 0, 0)
+
+
+@checks("local_story")
+def test_a_place_found_in_the_text_counts_if_it_is_a_town_and_the_news_is_fresh(signal):
+    def about(radius, age):
+        area = {"latitude": HOME.latitude, "longitude": HOME.longitude, "radius_meters": radius}
+        return article(age, places=[{"area": area}])
+
+    articles = [about(9000, 0), about(9000, DAY), about(9000, 4 * DAY), about(200_000, 0)]
+    assert World(articles).values(signal, fix=HOME) == exactly(1, exp(-1), 0, 0)
 
 
 @checks("category_score")

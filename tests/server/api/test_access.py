@@ -16,12 +16,13 @@ from dateline.server.actions.keys import rotate_admin_key
 from dateline.server.api.rules import RULES, Who
 from dateline.server.backend import Backend
 from dateline.server.settings import Settings
-from tests.support import ADMIN, HOME, METHODS, articles, event, refused
+from tests.support import ADMIN, HOME, METHODS, articles, event, reason_of, refused
 
 RULE = {name: rule for service in RULES.values() for name, rule in service.items()}
 # Written out again, so that one slip in the table cannot open a call to readers.
 OPEN_TO_READERS = {
     *("RecordEvents", "Recommend", "ListSimilarArticles", "ListTrendingArticles"),
+    *("ListLocalArticles", "ListTopStories", "ListStoryArticles", "SearchPlaces"),
     *("GetArticle", "ListCategories", "CreateReader", "GetReader", "UpdateReader", "DeleteReader"),
     *("IssueToken", "RevokeTokens", "MergeReader", "ListPlaces", "ForgetLocations", "ExportReader"),
 }
@@ -79,7 +80,10 @@ def test_a_token_reaches_its_own_reader_alone(shared_server, rpc):
         try:
             reply = server.call(rpc, token)
         except grpc.RpcError as error:
-            assert error.code().name in ("INVALID_ARGUMENT", "NOT_FOUND")
+            assert (
+                error.code().name in ("INVALID_ARGUMENT", "NOT_FOUND")
+                or reason_of(error) == "NO_PLACE"
+            )
         else:
             assert victim not in str(reply)
     else:

@@ -45,6 +45,10 @@ def serve_after_warming(empty, filled):
             whole(server, strategy=strategy, explain=True, filter={"languages": ["en"]}, **asked)
             server.feed(strategy=strategy, candidate_ids=["local"], **asked)
         whole(server, "ListTrendingArticles", **asked)
+        whole(server, "ListLocalArticles", filter={"area": area}, **asked)
+        whole(server, "ListTopStories", reader_id="ann")
+        story_id = server.call("GetArticle", article_id="sports-9").article.story_id
+        whole(server, "ListStoryArticles", story_id=story_id)
         whole(server, "ListSimilarArticles", article_id="local")
     cold = [kernel[:2] for kernel in loaded_kernels() - warm]
     assert warm and not cold, cold

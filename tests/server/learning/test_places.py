@@ -35,8 +35,9 @@ def test_places_come_with_the_words_read_there(server):
     assert [place.share for place in found] == pytest.approx([9 / 15, 6 / 15])
     for place, subject in zip(found, ("sports", "finance"), strict=True):
         common, rare = words_of(subject)
+        own = {each["title"].split()[-1] for each in stories(subjects=[subject])}
         assert place.topics and all(
-            t.words and {*t.words} <= {*common, *rare} for t in place.topics
+            t.words and {*t.words} <= {*common, *rare, *own} for t in place.topics
         )
 
 

@@ -12,21 +12,25 @@ import numpy as np
 import pytest
 
 from dateline.model.content import text
+from dateline.model.content.places.gazetteer import OwnPlace
 from dateline.server import store
 from dateline.server.errors import ApiError
 from dateline.server.store import (
     articles,
+    enrichments,
     export,
     history,
     log,
     metadata,
     models,
+    own_places,
     promotions,
     reader_models,
     readers,
     sources,
     tokens,
 )
+from dateline.server.store.enrichments import Enrichment, OutletRow, Priority, Queued
 from dateline.server.store.log import Change, EventRow
 from dateline.server.store.reader_models import Fitted
 from dateline.server.store.sources import SourceRow
@@ -96,6 +100,51 @@ def test_articles(filled):
     assert articles.changed_after(filled, 7) == [2, 3]
     assert articles.whole(filled, [3, 2]) == [(story("b", 30)[0], True), (story("c", 21)[0], False)]
     assert [article.id for article, _ in export.articles(filled)] == ["a", "b", "c"]
+
+
+def test_enrichments(filled):
+    assert enrichments.queued(filled, 9, 2) == [1, 2] and enrichments.awaits_languages(filled)
+    [first, second] = enrichments.load(filled, [2, 1])
+    assert (first.number, first.home, first.enrichment) == (1, b"", None)
+    assert articles.digests(filled, [1, 2]) == {1: first.digest, 2: second.digest}
+    inferred = Article(detected_language="en").SerializeToString()
+    done = [
+        Enrichment(1, first.digest, 7, inferred, 10, 10, 0),
+        Enrichment(2, b"old", 7, b"", 11, 9, 1),
+    ]
+    head = log.head(filled)
+    filled.write(lambda sql: (enrichments.put(sql, done), enrichments.dequeue(sql, [1, 2, 3])))
+    assert not enrichments.awaits_languages(filled) and articles.changed_after(filled, head) == [
+        1,
+        2,
+    ]
+    assert enrichments.recent(filled, 0, 9) == [1] and enrichments.recent(filled, 11, 9) == []
+
+    filled.write(lambda sql: enrichments.merge_stories(sql, {1: 11, 2: 11}))
+    filled.write(lambda sql: enrichments.merge_stories(sql, {1: 2**63 - 1, 2: 2**63 - 1}))
+    assert enrichments.merged_into(filled, 10) == [10, 11, 2**63 - 1]
+    card = articles.cards(filled, [1])[1]
+    assert (articles.story_number(card.story_id), card.detected_language) == (2**63 - 1, "en")
+    assert not articles.whole(filled, [1])[0][0].story_id
+
+    filled.write(lambda sql: enrichments.redo_outlet(sql, 7, 1))
+    assert enrichments.queued(filled, 9, 9) == [2]
+    filled.write(lambda sql: enrichments.redo(sql, range(1, 4), 15))
+    filled.write(lambda sql: enrichments.enqueue(sql, [Queued(3, Priority.NEW, 0)]))
+    assert enrichments.queued(filled, 9, 9) == [3, 2, 1]
+
+    filled.write(lambda sql: articles.set_words(sql, {1: text.bag("Other words", "", "en")}))
+    assert articles.bags(filled, [1])[0].labels == ["words"]
+    outlet = OutletRow(-4, b"\0", "{}", "null", 3, 2)
+    filled.write(lambda sql: enrichments.put_outlets(sql, [outlet]))
+    assert enrichments.outlets(filled, [-4, 5]) == [outlet]
+
+
+def test_own_places(database):
+    places, before = [OwnPlace("Café", ["Kaffee"], 1.5, 2.5, 300.0)], own_places.digest(database)
+    for _ in range(2):
+        database.write(lambda sql: own_places.replace(sql, places))
+    assert own_places.load(database) == places and own_places.digest(database) != before
 
 
 def test_log(filled):
@@ -214,6 +263,7 @@ def test_facts(connect):
         2,
     ]
     assert metadata.load(theirs)["a"] == b""
+    assert metadata.manual_time(metadata.load(theirs)) == 0
 
 
 def test_promotions(filled):

@@ -62,7 +62,7 @@ def fill(server):
     server.record(
         reads("ann", "cooking", [5], NOW, "LIKE") + reads("ann", "science", [5], NOW, "SEEN")
     )
-    server.sign_up(id="twin", preferences={"sports": 7, "cooking": 4})
+    server.sign_up(id="twin", preferences={"sports": 6, "cooking": 4})
     server.record(reads("twin", "sports", [9], NOW, "LIKE"))
     for n in range(60):
         server.record(reads(f"r{n}", ("sports", "cooking")[n % 2], range(n % 3, 10), NOW))

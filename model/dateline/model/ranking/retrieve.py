@@ -11,6 +11,7 @@ from dateline.model.hashing import position
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import first_stage, signals, stories
 from dateline.model.ranking.articles import Articles, row
+from dateline.model.ranking.attributes import OUTLET
 from dateline.model.ranking.eligibility import admits, exclude
 from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, STEPS, ScanIndex
 from dateline.model.ranking.groups import Groups
@@ -65,7 +66,26 @@ def _may_hold(context: Context, query: Query, at: int) -> bool:
         return True
     if position(context.served.copy_groups, listing["copy_group"]) >= 0:
         return _is_promoted(context, listing)
-    return stories.old_news(listing, context.told) < 0 or _is_promoted(context, listing)
+    read = stories.old_news(listing, context.told)
+    return read < 0 or _is_promoted(context, listing) or _is_sequel(context, listing, read)
+
+
+@leaf
+def _is_sequel(context: Context, listing: np.void, read: int) -> bool:
+    """Whether readers show that an article adds to one that was read, at position `read` in `told`.
+
+    One outlet's two articles on a story are often two angles. They are if readers read both.
+    """
+    own, values = context.articles.listings[context.told.rows[read]], context.articles.values
+    is_same_outlet = values[own["offsets"][OUTLET]] == values[listing["offsets"][OUTLET]]
+    if not is_same_outlet or own["copy_group"] == listing["copy_group"]:
+        return False
+    pairs = context.stats.covisitation.pairs
+    at = tables.find(pairs, I64(own["number"]))
+    for j in range(pairs[at]["size"] if at >= 0 else 0):
+        if pairs[at]["articles"][j] == listing["number"]:
+            return bool(pairs[at]["slow"][j] > 1)
+    return False
 
 
 @leaf

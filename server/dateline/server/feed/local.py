@@ -56,9 +56,9 @@ def _rings(centres: Sequence[Circle], places: Array) -> tuple[Array, Array]:
     chords = np.sqrt([geo.squared_chord(places, c.x, c.y, c.z) for c in centres])
     distances = geo.arc(chords)
     # A place that holds the centre is in the first ring, but a region is as far away as it is wide.
-    reach = np.where(distances <= places["radius"], 0, distances)
     is_wide = places["radius"] > np.maximum(radii, geo.LOCAL_METERS)
-    reach = np.where(is_wide, np.maximum(distances, places["radius"]), reach)
+    distances = np.maximum(distances, is_wide * places["radius"])
+    reach = np.where(~is_wide & (distances <= places["radius"]), 0, distances)
     rings = np.ceil(np.log2(np.maximum(reach / radii, 1)))
     best = np.lexsort((distances, rings), axis=0)[0], np.arange(len(places))
     return rings[best], distances[best]

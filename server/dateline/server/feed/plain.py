@@ -14,8 +14,9 @@ from dateline.server.feed.query import FeedQuery
 
 # Weights this large make likeness fill the range of a first-stage score.
 _GAIN = 1000
-# With a history of one article, every weighting of it is that article.
-_LIKENESS = _GAIN * score.only({"here_words": 0.5, "here_lsi": 0.35, "lda_profile": 0.15})
+# With a history of one article, what is read "here" is that article. LDA is left out: it finds
+# short texts alike that have nothing in common.
+_LIKENESS = _GAIN * score.only({"here_words": 0.6, "here_lsi": 0.4})
 _LEAST_LIKENESS = 0.2
 
 
