@@ -198,6 +198,14 @@ def test_little_evidence_makes_no_home(parser):
     assert parser.home(outlet_of(parser, ["No place here", "Reading is fun"])) is None
 
 
+@pytest.mark.parametrize("country", ["Peru", "Lebanon", "Cuba", "Jordan"])
+@pytest.mark.parametrize("count", [3, 40])
+def test_articles_on_one_country_do_not_put_their_outlet_in_its_namesake(parser, country, count):
+    headline = f"Earthquake in {country} leaves dozens dead"
+    home = parser.home(outlet_of(parser, [headline] * count))
+    assert places(parser, headline, home=home)[0].full_name == country
+
+
 def test_a_home_follows_its_outlet(parser):
     outlet = outlet_of(parser, TEXAS_PAPER * 20)
     first = parser.home(outlet)

@@ -16,7 +16,7 @@ from dateline.server.feed.query import FeedQuery
 _GAIN = 1000
 # With a history of one article, what is read "here" is that article. LDA is left out: it finds
 # short texts alike that have nothing in common.
-_LIKENESS = _GAIN * score.only({"here_words": 0.6, "here_lsi": 0.4})
+_LIKENESS = _GAIN * score.only({"here_words": 0.7, "here_lsi": 0.3})
 _LEAST_LIKENESS = 0.2
 
 

@@ -35,6 +35,7 @@ _MEMORY = 400
 _MAX_SPOTS = 60
 # Shares are of this many more mentions than were seen, so that one name makes no home.
 _PRIOR_MENTIONS = 2
+_ONE_NAME_USES = 10
 _LEAST_SHARE = 0.2
 # National outlets name their capital often.
 _LEAST_SHARE_AT_CAPITAL = 0.45
@@ -96,14 +97,20 @@ def estimate(lexicon: Lexicon, outlet: Outlet) -> Home | None:
     spot, close, odds = _best_spot(senses, name, counts)
 
     uses = counts * probabilities(odds, name)
-    by_country = np.bincount(senses[:, COUNTRY].astype(int) + 1, uses)
-    in_country = by_country.max() / (uses.sum() + 2 * _PRIOR_MENTIONS)
+    homeless_uses = counts * probabilities(senses[:, ANYWHERE], name)
     # A town that one article in ten names is no home, even if the rest name none.
     total = max(uses.sum() + outlet.dropped, outlet.articles * 0.75) + _PRIOR_MENTIONS
-    in_region = _agreeing(uses, name, senses[:, REGION] == spot[REGION]) / total
-    in_region *= spot[REGION] >= 0
-    nearby = _agreeing(uses, name, (close > 0.2) & (senses[:, KIND] < Kind.REGION)) / total
+
+    def share_in(inside: Array) -> float:
+        return _agreeing(uses * inside, homeless_uses * inside, name) / total
+
+    in_region = share_in(senses[:, REGION] == spot[REGION]) * (spot[REGION] >= 0)
+    nearby = share_in((close > 0.2) & (senses[:, KIND] < Kind.REGION))
     least = _LEAST_SHARE_AT_CAPITAL if senses[close > 0.5, CAPITAL].any() else _LEAST_SHARE
+    if max(nearby, in_region) < least:
+        uses = homeless_uses
+    by_country = np.bincount(senses[:, COUNTRY].astype(int) + 1, uses)
+    in_country = by_country.max() / (uses.sum() + 2 * _PRIOR_MENTIONS)
     shares = [
         round(float(share), 3) if share >= floor else 0.0
         for share, floor in (
@@ -145,11 +152,16 @@ def has_moved(old: Home | None, new: Home | None) -> bool:
     )
 
 
-def _agreeing(uses: Array, name: Array, inside: Array) -> float:
-    """The uses inside an area. One name alone, which may be a firm's, counts for little."""
-    by_name = np.bincount(name, uses * inside)
-    total, most = float(by_name.sum()), float(by_name.max())
-    return min(total, 10 * (total - most + 1)) if total > 1 else 0
+def _agreeing(uses: Array, homeless_uses: Array, name: Array) -> float:
+    """The uses inside an area, given those that would be there if the outlet had no home.
+
+    One name alone, which may be a firm's, counts for little. Nor can it vouch for itself, or a few
+    articles on Peru would put their outlet in Peru, Indiana.
+    """
+    by_name = np.bincount(name, uses)
+    total, leader = float(by_name.sum()), by_name.argmax()
+    alone = min(float(homeless_uses[name == leader].sum()), _ONE_NAME_USES)
+    return min(total, _ONE_NAME_USES * (total - float(by_name[leader])) + alone) if total > 1 else 0
 
 
 def _best_spot(senses: Array, name: Array, counts: Array) -> tuple[Array, Array, Array]:

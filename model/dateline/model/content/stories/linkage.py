@@ -13,7 +13,7 @@ MAX_SPAN = 7 * DAY
 # The least cosine, for headlines and for full texts. Full texts on one subject share many words.
 _HEADLINES, _FULL_TEXTS = 0.2, 0.3
 # One outlet seldom tells a story twice, and its articles share templates and boilerplate.
-_OWN_HEADLINES, _OWN_FULL_TEXTS = 0.28, 0.55
+_OWN_HEADLINES, _OWN_FULL_TEXTS = 0.35, 0.55
 # A summary is part headline. A body that adds this many distinct words is a full text.
 _FULL_TEXT_WORDS = 15
 # One shared word is chance, unless a story of this many articles has shown that word to matter.
