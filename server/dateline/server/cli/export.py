@@ -10,12 +10,14 @@ from dateline.server.settings import Settings
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["articles", "events"]))
+@click.argument("what", type=click.Choice(["articles", "events", "places"]))
 @settings_options
 def command(settings: Settings, what: str) -> None:
-    """Write all articles or events to standard output, as JSON Lines."""
+    """Write all articles or events as JSON Lines, or your own places as CSV, to standard output."""
     from dateline.server.backend import Backend
     from dateline.server.sources.exporting import article_lines, event_lines
+    from dateline.server.sources.own_places import as_csv
+    from dateline.server.store import own_places
     from dateline.server.store.sqlite import existing_file
 
     # Opening a mistyped folder would create it, and pass an empty file off as an export.
@@ -23,5 +25,9 @@ def command(settings: Settings, what: str) -> None:
         existing_file(settings.data)
     output = sys.stdout.buffer
     with closing(Backend(settings)) as backend:
-        output.writelines(article_lines(backend) if what == "articles" else event_lines(backend))
+        if what == "places":
+            output.write(as_csv(own_places.load(backend.database)))
+        else:
+            lines = article_lines if what == "articles" else event_lines
+            output.writelines(lines(backend))
     output.flush()

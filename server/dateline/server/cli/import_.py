@@ -4,7 +4,7 @@ import gc
 import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import IO, Any, get_args
+from typing import IO, TYPE_CHECKING, Any, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import click
@@ -14,6 +14,9 @@ from dateline.server.errors import ApiError
 from dateline.server.settings import Settings
 from dateline.server.sources.times import DateOrder
 from dateline.server.sources.values import KINDS, Options
+
+if TYPE_CHECKING:
+    from dateline.server.cli.import_screen import Screen
 
 
 def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str:
@@ -42,7 +45,7 @@ def _libraries_frozen() -> Iterator[None]:
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["articles", "events"]))
+@click.argument("what", type=click.Choice(["articles", "events", "places"]))
 @click.argument(
     "paths",
     nargs=-1,
@@ -54,6 +57,7 @@ def _libraries_frozen() -> Iterator[None]:
 @click.option("--dates", type=click.Choice(get_args(DateOrder)), help="How to read 04/03/2025.")
 @click.option("--timezone", callback=_zone, help="Of times that name none.  [default: UTC]")
 @click.option("--kind", type=click.Choice(KINDS), help="Of events that have none.")
+@click.option("--allow-empty", is_flag=True, help="Let a header with no rows remove all places.")
 @click.option(
     "--problems",
     type=click.File("x", "utf-8", "backslashreplace", lazy=False),
@@ -62,15 +66,34 @@ def _libraries_frozen() -> Iterator[None]:
 )
 @settings_options
 def command(
-    settings: Settings, what: str, paths: tuple[str, ...], problems: IO[str] | None, **choices: Any
+    settings: Settings,
+    what: str,
+    paths: tuple[str, ...],
+    allow_empty: bool,
+    problems: IO[str] | None,
+    **choices: Any,
 ) -> None:
-    """Import articles or events from JSON Lines, CSV or feed files; - is standard input."""
+    """Import articles, events or places from JSON Lines, CSV or feed files; - is standard input.
+
+    Articles and events are added. Places replace the whole list of your own places.
+    """
+    from dateline.server.cli.import_screen import Screen
+
+    if what == "places":
+        _replace_places(settings, paths, Options(**choices), Screen(problems), allow_empty)
+    else:
+        _add(settings, what, paths, Options(**choices), Screen(problems))
+
+
+def _add(
+    settings: Settings, what: str, paths: tuple[str, ...], options: Options, screen: "Screen"
+) -> None:
     from dateline.server.backend import Backend
-    from dateline.server.cli.import_screen import PROBLEMS_SHOWN, Screen, summary
+    from dateline.server.cli.import_screen import summary
     from dateline.server.sources import files
     from dateline.server.sources.importing import ImportCounts, import_articles, import_events
 
-    options, counts, screen = Options(**choices), ImportCounts(), Screen(problems)
+    counts = ImportCounts()
     with closing(Backend(settings)) as backend, _libraries_frozen():
         try:
             for path in paths:
@@ -85,9 +108,30 @@ def command(
                 "running it again will add the rest."
             ) from None
     click.echo(summary(what, counts, settings))
-    if screen.problems:
-        hidden = screen.problems > PROBLEMS_SHOWN and not problems
-        raise click.ClickException(
-            f"Problems: {screen.problems:,}. What they name was left out; mend it and import again."
-            + (" --problems FILE lists them all." if hidden else "")
-        )
+    screen.stop_at_problems("What they name was left out; mend it and import again.")
+
+
+def _replace_places(
+    settings: Settings,
+    paths: tuple[str, ...],
+    options: Options,
+    screen: "Screen",
+    allow_empty: bool,
+) -> None:
+    from dateline.server.actions.places import replace_own
+    from dateline.server.backend import Backend
+    from dateline.server.cli.import_screen import places_summary
+    from dateline.server.sources import files
+    from dateline.server.sources.importing import ImportCounts
+    from dateline.server.sources.own_places import PlaceList
+    from dateline.server.store import own_places
+
+    listed = PlaceList(screen, allow_empty)
+    for path in paths:
+        with screen.reading(path, ImportCounts()) as file:
+            listed.read(files.read_places(file, options))
+    screen.stop_at_problems("Nothing was changed; mend them and import again.")
+    with closing(Backend(settings)) as backend:
+        before = own_places.load(backend.database)
+        replace_own(backend, listed.places)
+    click.echo(places_summary(before, listed.places))

@@ -1,7 +1,7 @@
 """What `dateline import` shows while it runs."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, cast
@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
+from dateline.model.content.places.gazetteer import OwnPlace
 from dateline.server.settings import Settings
 from dateline.server.sources.importing import ImportCounts
 from dateline.server.sources.rows import Notice, Problem
@@ -40,6 +41,13 @@ class Screen:
             self._say(f"{self._name}: {remark}")
         if self._listing:
             self._listing.write(f"{self._name}: {remark}\n")
+
+    def stop_at_problems(self, outcome: str) -> None:
+        """Fail the command if there were any."""
+        if self.problems:
+            hidden = self.problems > PROBLEMS_SHOWN and not self._listing
+            cure = " --problems FILE lists them all." if hidden else ""
+            raise click.ClickException(f"Problems: {self.problems:,}. {outcome}{cure}")
 
     @contextmanager
     def reading(self, path: str, counts: ImportCounts) -> Iterator[IO[bytes]]:
@@ -96,3 +104,12 @@ def summary(what: str, counts: ImportCounts, settings: Settings) -> str:
             "Their events count without a location."
         )
     return "\n".join(lines)
+
+
+def places_summary(before: Sequence[OwnPlace], after: Sequence[OwnPlace]) -> str:
+    old, new = ({repr(place) for place in places} for places in (before, after))
+    removed = {place.name for place in before} - {place.name for place in after}
+    counts = (
+        f"Own places: {len(new):,} ({len(new - old):,} new or changed, {len(removed):,} removed)."
+    )
+    return counts if old == new else f"{counts} The server will search stored articles again."

@@ -1,9 +1,17 @@
-"""Named values, from a JSON object or a row of a table, to an Article or an Event."""
+"""Named values, from a JSON object or a row of a table, to an article, an event or a place."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple
 
-from dateline.server.sources.rows import Message, Notice, Problem, Row, Unreadable, quoted
+from dateline.server.sources.rows import (
+    ListedPlace,
+    Message,
+    Notice,
+    Problem,
+    Row,
+    Unreadable,
+    quoted,
+)
 from dateline.server.sources.values import Values, name_key
 from dateline.v1.article_pb2 import Article
 from dateline.v1.event_pb2 import Event
@@ -50,6 +58,14 @@ FIELDS: dict[type, list[Field]] = {
         Field("location", "whole"),
         Field("dwell", "duration", "dwell_seconds"),
         Field("feed_id", "id"),
+    ],
+    ListedPlace: [
+        Field("name", "name", "place place_name"),
+        Field("latitude", "degrees", "lat"),
+        Field("longitude", "degrees", "lon lng long"),
+        Field("radius_meters", "number", "radius radius_m radius_metres"),
+        Field("radius_km", "number"),
+        Field("other_names", "names", "other_name aliases alias alternate_names"),
     ],
 }
 

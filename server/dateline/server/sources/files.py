@@ -1,4 +1,4 @@
-"""A file of articles or events, as a stream of rows. Its content tells its format, not its name."""
+"""Articles, events or places, as a stream of rows. A file's content tells its format."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from typing import IO, Any
 from dateline.server.sources import syndication
 from dateline.server.sources.fields import Builder
 from dateline.server.sources.lines import json_lines, lines_of
-from dateline.server.sources.rows import Message, Notice, Problem, Row, Unreadable
+from dateline.server.sources.rows import ListedPlace, Message, Notice, Problem, Row, Unreadable
 from dateline.server.sources.streams import HEAD_BYTES, until_unreadable, unzipped
 from dateline.server.sources.tables import read_table
 from dateline.server.sources.values import Options, Values
@@ -40,6 +40,13 @@ def read_events(
         if isinstance(found, Row) and not found.message.id:
             found.message.id = _derived_id(found.message)
         yield found
+
+
+def read_places(
+    file: IO[bytes], options: Options = _DEFAULTS
+) -> Iterator[Row[ListedPlace] | Problem | Notice]:
+    """The publisher's own places in CSV or JSON Lines, gzipped or not."""
+    return until_unreadable(_by_format(ListedPlace, file, options))
 
 
 def _derived_id(event: Event) -> str:
@@ -81,7 +88,8 @@ def _whole(stream: IO[bytes]) -> bytes:
 
 def _as_feed(kind: type, found: syndication.Found) -> Iterator[Any]:
     if kind is not Article:
-        raise Unreadable("it is XML or a feed file. Events come as JSON Lines or CSV")
+        what = "Events" if kind is Event else "Places"
+        raise Unreadable(f"it is XML or a feed file. {what} come as JSON Lines or CSV")
     return found
 
 

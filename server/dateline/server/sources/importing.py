@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from dateline.model.geo import NO_FIX
 from dateline.server import fixes
@@ -9,7 +10,7 @@ from dateline.server.actions.articles import publish
 from dateline.server.actions.events import record
 from dateline.server.backend import Backend
 from dateline.server.sources.poll import too_old
-from dateline.server.sources.rows import Message, Notice, Problem, Row
+from dateline.server.sources.rows import Notice, Problem, Row
 from dateline.v1.article_pb2 import Article
 from dateline.v1.common_pb2 import Rejection
 from dateline.v1.event_pb2 import Event
@@ -18,6 +19,7 @@ from dateline.v1.event_pb2 import Event
 _BATCH_ROWS = 2000
 _BATCH_BYTES = 8 << 20
 
+Message = TypeVar("Message", Article, Event)
 Report = Callable[[Problem | Notice], None]
 
 

@@ -1,11 +1,24 @@
 """What reading a file or a source yields: rows, and a word on whatever did not become one."""
 
+from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from dateline.v1.article_pb2 import Article
 from dateline.v1.event_pb2 import Event
 
-Message = TypeVar("Message", Article, Event)
+
+class ListedPlace(NamedTuple):
+    """One of the publisher's own places, as a file has it."""
+
+    name: str = ""
+    latitude: float | None = None
+    longitude: float | None = None
+    radius_meters: float = 0
+    radius_km: float = 0
+    other_names: Sequence[str] = ()
+
+
+Message = TypeVar("Message", Article, Event, ListedPlace)
 
 
 class Row(NamedTuple, Generic[Message]):

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from dateline.server.sources.fields import Builder, fields_named
 from dateline.server.sources.lines import LONGEST_LINE, is_text, not_text
-from dateline.server.sources.rows import Message, Notice, Problem, Row, Unreadable
+from dateline.server.sources.rows import ListedPlace, Message, Notice, Problem, Row, Unreadable
 from dateline.server.sources.values import Cells, Options
 from dateline.v1.event_pb2 import Event
 
@@ -62,6 +62,8 @@ def _header(kind: type, top: list[str], options: Options) -> tuple[int, str, tup
     needed = [{"id"}, {"title", "body"}]
     if kind is Event:
         needed = [{"reader_id"}, {"article_id"}, *([] if options.kind else [{"kind"}])]
+    elif kind is ListedPlace:
+        needed = [{"name"}, {"latitude"}, {"longitude"}]
     nearest, missing = 0, needed
     for index, line in enumerate(top):
         for separator in _SEPARATORS:

@@ -71,6 +71,12 @@ class Values:
             raise Unreadable("it should be a list of words")
         return [self.text(tag) for tag in value]
 
+    def name(self, value: Any) -> str:
+        return " ".join(unicodedata.normalize("NFC", self.text(value)).split())
+
+    def names(self, value: Any) -> list[str]:
+        return [name for name in map(self.name, self.tags(value)) if name.lower() not in _BLANKS]
+
     def whole(self, value: Any) -> None:
         """A place in one value, which could have its coordinates in either order, or be a name."""
         if re.search(r"\d\.\d", str(value)):
