@@ -6,6 +6,7 @@ from typing import IO
 import click
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from dateline.server.cli import homes
 from dateline.server.cli.options import require_owner, settings_options
 from dateline.server.settings import Settings
 from dateline.server.sources.markup import without_password
@@ -25,6 +26,9 @@ def command() -> None:
 @click.option("--opml", type=click.File("rb"), metavar="FILE", help="Add the sources in this file.")
 @click.option("--category", default="", help="The category of all their articles.")
 @click.option("--language", default="", metavar="TAG", help="Their language, such as en or pt-BR.")
+@click.option(
+    "--home", metavar="PLACE", help='The area that they cover: "Paris, Texas", or LAT,LON[,METERS].'
+)
 @click.option("--full-text", is_flag=True, help="Fetch the page of an entry that is a summary.")
 @click.option("--poll/--no-poll", default=True, help="Poll now, or leave that to the server.")
 @settings_options
@@ -34,6 +38,7 @@ def add(
     opml: IO[bytes] | None,
     category: str,
     language: str,
+    home: str | None,
     full_text: bool,
     poll: bool,
 ) -> None:
@@ -48,10 +53,14 @@ def add(
         named += [(f"{opml.name}, line {line}", source) for line, source in read_opml(opml.read())]
     if not named:
         raise click.UsageError("Give a URL, or --opml FILE.")
-    for _, source in named:
-        source.MergeFrom(Source(category=category, language=language, full_text=full_text))
+    chosen = Source(category=category, language=language, full_text=full_text)
     require_owner(settings.data)
     with closing(Backend(settings)) as backend:
+        if home:
+            chosen.home.CopyFrom(homes.meant_by(backend.database, home))
+            click.echo(f"Their home is {homes.described(chosen.home)}.")
+        for _, source in named:
+            source.MergeFrom(chosen)
         delay = _HEAD_START_SECONDS if poll else 0
         added = manage.add(backend, [source for _, source in named], delay)
         for rejection in added.rejections:
@@ -82,6 +91,7 @@ def list_(settings: Settings) -> None:
         choices = [
             source.category and f"category {source.category}",
             source.language and f"language {source.language}",
+            source.HasField("home") and f"home {homes.described(source.home)}",
             source.full_text and "full text",
         ]
         click.echo("  ".join([without_password(source.url), *(f"[{c}]" for c in choices if c)]))
