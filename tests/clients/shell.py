@@ -62,7 +62,8 @@ def demo(folder, *flags, **variables):
 
 def columns(printed):
     """For each of two feeds side by side: the subject in its heading, and those of its articles."""
-    rows = [line.split("│")[1:3] for line in printed.splitlines() if line.startswith("│")]
+    first_table = printed.partition("╰")[0].splitlines()
+    rows = [line.split("│")[1:3] for line in first_table if line.startswith("│")]
     return [
         (
             re.search(r"\(reads (.*)\)", heading)[1],

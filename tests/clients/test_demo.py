@@ -28,6 +28,9 @@ def test_the_demo_shows_two_feeds_serves_and_cleans_up(tmp_path):
         (home, at_home), (office, at_office) = columns(printed)
         assert (home, office) == stories.FAVOURITES
         assert at_home.count(home) >= 3 and at_office.count(office) >= 3, printed
+        local = printed.partition("Local news of two cities")[2]
+        assert "Sydney, New South Wales" in local and "0 km: Sydney" in local, printed
+        assert "GeoNames" in local
 
         [line] = [line for line in printed.splitlines() if "dateline feed" in line]
         served = json.loads(run("sh", "-c", f"{line} --json"))["recommendations"]
@@ -56,6 +59,7 @@ def test_the_demo_runs_on_a_small_source_of_the_users_own(tmp_path):
         site.shutdown()
     (home, at_home), (office, at_office) = columns(printed)
     assert at_home[0] == home != office == at_office[0], printed
+    assert "No city was found" in printed
     assert "404" in refused and "Traceback" not in refused
 
 

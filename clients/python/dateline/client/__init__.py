@@ -14,7 +14,7 @@ from dateline.client.errors import (
     Unauthenticated,
     Unavailable,
 )
-from dateline.client.events import event, fix
+from dateline.client.events import area, event, fix
 from dateline.client.outbox import Flushed, Outbox
 from dateline.client.paging import pages
 
@@ -33,6 +33,7 @@ __all__ = [
     "ResourceExhausted",
     "Unauthenticated",
     "Unavailable",
+    "area",
     "event",
     "fix",
     "pages",

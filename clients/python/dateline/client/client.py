@@ -14,7 +14,7 @@ from dateline.v1 import catalog_service_pb2 as catalog
 from dateline.v1 import feed_service_pb2 as feeds
 from dateline.v1 import reader_service_pb2 as readers
 from dateline.v1.article_pb2 import Article
-from dateline.v1.common_pb2 import Location, Rejection
+from dateline.v1.common_pb2 import Locality, Location, Rejection
 from dateline.v1.event_pb2 import Event
 
 
@@ -42,6 +42,7 @@ class Profile(TypedDict, total=False):
     feed_size: int
     muted_sources: Iterable[str]
     languages: Iterable[str]
+    home: Locality | None
 
 
 class Client(Connection):
@@ -98,6 +99,35 @@ class Client(Connection):
         """One page of what is most read around `location`."""
         request = feeds.ListTrendingArticlesRequest(location=location, **options)
         return self._call(self._feeds.ListTrendingArticles, request)
+
+    def local(
+        self,
+        location: Location | None = None,
+        *,
+        place: Locality | None = None,
+        **options: Unpack[ListOptions],
+    ) -> feeds.ListLocalArticlesResponse:
+        """One page of the news of `place`, else of `location`, else of the reader's places."""
+        request = feeds.ListLocalArticlesRequest(location=location, place=place, **options)
+        return self._call(self._feeds.ListLocalArticles, request)
+
+    def top_stories(self, **options: Unpack[ListOptions]) -> feeds.ListTopStoriesResponse:
+        """One page of the biggest stories, with one article for each."""
+        return self._call(self._feeds.ListTopStories, feeds.ListTopStoriesRequest(**options))
+
+    def story(
+        self, story_id: str, **options: Unpack[ListOptions]
+    ) -> feeds.ListStoryArticlesResponse:
+        """One page of a story's articles, newest first."""
+        request = feeds.ListStoryArticlesRequest(story_id=story_id, **options)
+        return self._call(self._feeds.ListStoryArticles, request)
+
+    def search_places(
+        self, query: str, location: Location | None = None, *, page_size: int = 0
+    ) -> list[Locality]:
+        """Places whose name starts with `query`. Each will do as a `place` or a `home`."""
+        request = catalog.SearchPlacesRequest(query=query, location=location, page_size=page_size)
+        return list(self._call(self._catalog.SearchPlaces, request).places)
 
     def article(self, article_id: str) -> Article:
         """An article with its body."""

@@ -1,4 +1,4 @@
-"""Builds fixes and events from plain numbers. Times are seconds since the Unix epoch."""
+"""Builds fixes, areas and events from plain numbers. Times are seconds since the Unix epoch."""
 
 import time
 import uuid
@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dateline.v1.common_pb2 import Location
+from dateline.v1.common_pb2 import Area, Location
 from dateline.v1.event_pb2 import Event, EventKind
 
 
@@ -24,6 +24,11 @@ def fix(
     if age is not None:
         location.age.FromTimedelta(timedelta(seconds=age))
     return location
+
+
+def area(latitude: float, longitude: float, radius_meters: float = 0) -> Area:
+    """A circle, such as for `Filter.area`. A radius of 0 means 10 km."""
+    return Area(latitude=latitude, longitude=longitude, radius_meters=radius_meters)
 
 
 def event(

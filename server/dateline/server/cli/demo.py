@@ -9,7 +9,7 @@ import click
 @click.option("--seed", default=0, help="Another seed gives another town of readers.")
 @click.option("--experiment", is_flag=True, help="Give half the readers feeds with no location.")
 def command(once: bool, source: str | None, seed: int, experiment: bool) -> None:
-    """Show one simulated reader's feeds at home and at the office.
+    """Show one simulated reader's feeds at home and at the office, and two cities' local news.
 
     It runs a real server on a temporary folder, which is gone when the demo ends.
     """

@@ -16,14 +16,14 @@ from rich.console import Console
 from dateline.client import DatelineError
 from dateline.client.phone import Phone
 from dateline.server.console import links
-from dateline.server.demo import display, stories, weeks
+from dateline.server.demo import cities, display, stories, weeks
 from dateline.server.demo.server import Running, temporary_server
 from dateline.server.demo.subjects import subjects_of
 from dateline.server.errors import unavailable
 from dateline.server.runtime import signals
 from dateline.server.sources.fetch import fetch_articles
 
-_ROWS = 5
+_ROWS, _LOCAL_ROWS = 5, 3
 _FEW_ARTICLES = 20
 _TICK_SECONDS = 2
 # So small a town would otherwise never be clustered.
@@ -67,11 +67,21 @@ def show(source: str | None, seed: int, once: bool, experiment: bool) -> None:
             console.print(display.side_by_side(phone, simulation.feeds(phone, rows)))
             if len(articles) < _FEW_ARTICLES:
                 console.print("So few articles give the server only a few reads a place to go by.")
+            _show_local_news(console, server)
             if not once:
                 _invite(server, phone)
                 _keep_time(server)
     except DatelineError as error:
         raise unavailable("DEMO_FAILED", f"The demo's server failed. {error}") from None
+
+
+def _show_local_news(console: Console, server: Running) -> None:
+    if news := cities.local_news(server.admin, _LOCAL_ROWS):
+        which = "two cities" if len(news) > 1 else "the one city"
+        console.print(f"\n[bold]Local news of {which} that the server found in the articles' text:")
+        console.print(display.local_table(news))
+    else:
+        console.print("\nNo city was found in the articles' text, so no local news is shown.")
 
 
 def _invite(server: Running, phone: Phone) -> None:
