@@ -4,8 +4,11 @@ import math
 import pytest
 
 from dateline.model.ranking.signals import SIGNALS
+from dateline.server.console import formats
 from dateline.server.feed.strategies import STRATEGIES, arm
 from dateline.server.settings import Settings
+from dateline.v1.feed_service_pb2 import ReasonCode
+from tests.server.console.visitor import signed_in
 from tests.support import HOME, NOW, OFFICE, SUBJECTS, event
 
 MARKUP = "<img src=x onerror=alert(1)>\"'</svg>{{7*7}} $\\frac{$"
@@ -50,6 +53,39 @@ def test_a_readers_places_have_their_own_topics(operator):
     ]
     assert sorted(map(sorted, subjects)) == [["finance"], ["sports"]]
     assert "No reader has that id" in operator.post("/readers", id="nobody\0").text
+
+
+def test_a_readers_places_and_home_town_have_names(town, operator):
+    page = operator.get("/readers/1")
+    names = [place.name for place in town.call("ListPlaces", reader_id="ann").places]
+    assert page.texts("//h2/bdi") == names and "Utrecht" in names
+    assert "GeoNames" in page.text and "Home town" not in page.text
+
+    homes = {
+        "Paris, Texas, United States": {"name": "paris tx"},
+        "52.37, 4.89": {"area": {"latitude": 52.3731, "longitude": 4.8922}},
+        MARKUP: {"name": MARKUP, "area": {"latitude": 1}},
+    }
+    for shown, home in homes.items():
+        id, _ = town.sign_up(home=home)
+        page = operator.post("/readers", id=id)
+        town.call("DeleteReader", reader_id=id)
+        assert f"Home town: {shown}" in page.texts("//*[@class='facts']/li")
+        assert "GeoNames" in page.text
+
+
+def test_an_article_shows_its_places(start_server):
+    server = start_server(manual_clock=True)
+    server.publish([{"id": "ferry", "title": "Ferry runs aground in Hobart", "language": "en"}])
+    server.advance(NOW)
+    page = signed_in(server).get("/articles")
+    assert page.texts("//*[@class='tag locality']") == ["Hobart"]
+    assert "GeoNames" in page.text and "CC BY 4.0" in page.text
+
+
+def test_the_reasons_of_stories_are_plain_words():
+    codes = ReasonCode.REASON_CODE_TOP_STORY, ReasonCode.REASON_CODE_SAME_STORY
+    assert list(map(formats.reason, codes)) == ["Top story", "Same story"]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -56,7 +56,10 @@ def index() -> str:
         "articles.html",
         entries=[
             Entry(
-                n, Article.FromString(listings[n].card), _status(listings[n], now), running.get(n)
+                n,
+                Article.FromString(listings[n].served()),
+                _status(listings[n], now),
+                running.get(n),
             )
             for n in numbers
         ],

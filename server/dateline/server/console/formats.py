@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from dateline.server.console.context import backend
 from dateline.v1.article_pb2 import Article
+from dateline.v1.common_pb2 import Locality
 from dateline.v1.feed_service_pb2 import ReasonCode
 
 _LONGEST_HEADLINE = 200
@@ -83,6 +84,13 @@ def reason(code: ReasonCode.ValueType) -> str:
 def headline(article: Article) -> str:
     text = article.title.strip() or article.summary.strip() or article.id
     return text[:_LONGEST_HEADLINE] + "…" * (len(text) > _LONGEST_HEADLINE)
+
+
+@_filter
+def place_name(place: Locality) -> str:
+    """One that was given as a circle may have no name."""
+    name = ", ".join(filter(None, [place.name, place.within]))
+    return name or f"{place.area.latitude:.2f}, {place.area.longitude:.2f}"
 
 
 @_filter

@@ -22,7 +22,7 @@ from dateline.server.console.context import LARGEST_NUMBER, backend, number_aske
 from dateline.server.console.frames import Frame
 from dateline.server.feed import strategies
 from dateline.server.fixes import fix_of
-from dateline.server.state import Reader, places
+from dateline.server.state import Reader, localities, places
 from dateline.server.store import reports
 from dateline.v1 import feed_service_pb2 as pb
 from dateline.v1.common_pb2 import Location
@@ -68,6 +68,7 @@ def show(number: int) -> str:
     own, experiment = strategies.chosen(state.settings, pb.STRATEGY_UNSPECIFIED, reader.id)
     other = "blend_without_location" if own.name == "blend" else "blend"
     at = (frames[1] if len(frames) > 1 else frames[0])[:2] if frames else None
+    centres = [each.place for each in maps.places] if maps else []
     return render_template(
         "reader.html",
         reader=reader,
@@ -77,6 +78,7 @@ def show(number: int) -> str:
         own=own.name,
         experiment=experiment,
         atlas=maps,
+        place_names=[localities.name_at(state.database, c.latitude, c.longitude) for c in centres],
         general=atlas.topics_at(model, NO_FIX) if model else [],
         sigmas=atlas.SIGMAS,
         frames=frames,
