@@ -26,6 +26,7 @@ NAMES = [
     "rpcs",
     "events",
     "imports",
+    "enrichment",
     "stpm",
     "training",
     "scale",
@@ -42,7 +43,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 @click.option("--quick", is_flag=True, help="Tiny sizes, to see that everything runs.")
 @click.option("--postgres", is_flag=True, help="Serve from a temporary PostgreSQL, not SQLite.")
 @click.option("--postgres-bin", type=_FOLDER, help="The folder with initdb, if PATH lacks it.")
-@click.option("--study", type=_FOLDER, help="For candidates and divergence: a study folder.")
+@click.option("--study", type=_FOLDER, help="A study folder, for those that take one.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Keep filled stores here, to reuse.")
 def main(names, keep, **options):
     for variable in [name for name in os.environ if name.startswith("DATELINE_")]:

@@ -3,14 +3,18 @@
 CPU is the server's, with its database's; the ratio is to the empty handler's, called in the same
 way. The times are the client's, and include its own work. The calls of a row follow each other at
 once. A slow call is made few times, so its p99 is the longest of those.
+
+The catalog's own articles name no places. Before the calls on places and stories, and so before the
+writes, it gains a quarter as many again that do.
 """
 
 import itertools
 import secrets
 import socket
 import time
+from functools import cache
 
-from benchmarks.kit import servers, stores, traffic, world
+from benchmarks.kit import news, servers, stores, traffic, world
 from benchmarks.kit.calls import METHODS, caller
 from benchmarks.kit.run import duration, megabytes, percentiles, ratio, seconds_of, table
 from dateline.server.feed.strategies import STRATEGIES
@@ -114,6 +118,20 @@ def _cases(store, prepare, source):
         url = f"{source}/{next(serials)}"
         return undoing(add_source(url), "RemoveSource", url=url)
 
+    @cache
+    def biggest_story():
+        """Its id, once the articles with places and stories are in and enriched."""
+        stream = itertools.islice(news.articles(store.now - 6000, 1), store.articles // 4)
+        while batch := list(itertools.islice(stream, 1000)):
+            prepare("PublishArticles", articles=batch)()
+        prepare("AdvanceClock", time={"seconds": store.now})()
+        top = prepare("ListTopStories")().recommendations
+        return max(top, key=lambda entry: entry.story_size).article.story_id
+
+    def a_town():
+        towns = news.towns()[0]
+        return towns[next(serials) % len(towns)].name
+
     return {
         **{
             f"Recommend, {name}": lambda name=name: located(
@@ -133,6 +151,13 @@ def _cases(store, prepare, source):
         "GetReader": lambda: as_reader("GetReader"),
         "ListPlaces": lambda: as_reader("ListPlaces"),
         "ExportReader": lambda: as_reader("ExportReader"),
+        "ListStoryArticles": lambda: as_reader("ListStoryArticles", story_id=biggest_story()),
+        "ListTopStories": lambda: as_reader("ListTopStories"),
+        "ListLocalArticles, at a fix": lambda: located("ListLocalArticles"),
+        "ListLocalArticles, by name": lambda: as_reader(
+            "ListLocalArticles", place={"name": a_town()}
+        ),
+        "SearchPlaces, 3 letters": lambda: located("SearchPlaces", query=a_town()[:3]),
         # The learner has work only when the clock moves, so this comes before the writes.
         "AdvanceClock": lambda: prepare("AdvanceClock", time={"seconds": store.now}),
         "RecordEvents, 1 event": lambda: record(store.tokens[town.anyone()], 1),
