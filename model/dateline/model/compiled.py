@@ -41,19 +41,19 @@ def long_kernel(function: Function) -> Function:
 
 def jitable(function: Function) -> Function:
     """Let kernels call a function, which is compiled into them. To Python it stays plain Python."""
-    return _jitable(function, counts_references=True)
+    return _jitable(function, is_leaf=False)
 
 
 def leaf(function: Function) -> Function:
     """Like `jitable`, for a function that makes no array and is handed none by its callees.
 
-    numba then counts no references to its arguments, which saves about a sixth of a feed's CPU.
+    It is inlined, and numba counts no references to its arguments. That saves @@LEAF@@ of a feed.
     """
-    return _jitable(function, counts_references=False)
+    return _jitable(function, is_leaf=True)
 
 
-def _jitable(function: Function, counts_references: bool) -> Function:
-    jit = register_jitable(no_cfunc_wrapper=True, _nrt=counts_references, **_OPTIONS)
+def _jitable(function: Function, is_leaf: bool) -> Function:
+    jit = register_jitable(no_cfunc_wrapper=True, _nrt=not is_leaf, forceinline=is_leaf, **_OPTIONS)
     return cast(Function, jit(function))
 
 

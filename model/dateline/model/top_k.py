@@ -13,9 +13,7 @@ from dateline.model.compiled import Array, jitable, kernel, leaf
 def top_k(scores: Array, k: int, listings: Array | None, rows: Array | None) -> Array:
     """The indices of the k highest scores, best first."""
     heap = top_k_unordered(scores, k, listings, rows)
-    for end in range(len(heap) - 1, 0, -1):
-        last, heap[end] = heap[end], heap[0]
-        _sift_down(heap[:end], 0, last, scores, listings, rows)
+    _sort_heap(heap, scores, listings, rows)
     return heap
 
 
@@ -30,19 +28,16 @@ def top_k_unordered(scores: Array, k: int, listings: Array | None, rows: Array |
         _sift_down(heap, i, heap[i], scores, listings, rows)
     # A catalog lists old articles first, so from the far end most lose their one comparison.
     for i in range(rest - 1 if size else -1, -1, -1):
-        if scores[i] >= scores[heap[0]] and _beats(i, heap[0], scores, listings, rows):
+        if scores[i] >= scores[heap[0]] and beats(i, heap[0], scores, listings, rows):
             _sift_down(heap, 0, i, scores, listings, rows)
     return heap
 
 
 @leaf
-def best_of(scores: Array, listings: Array, rows: Array) -> int:
-    """The top 1 of some scores, of which there must be one."""
-    best = 0
-    for i in range(1, len(scores)):
-        if scores[i] >= scores[best] and _beats(i, best, scores, listings, rows):
-            best = i
-    return best
+def _sort_heap(heap: Array, scores: Array, listings: Array | None, rows: Array | None) -> None:
+    for end in range(len(heap) - 1, 0, -1):
+        last, heap[end] = heap[end], heap[0]
+        _sift_down(heap[:end], 0, last, scores, listings, rows)
 
 
 @leaf
@@ -53,15 +48,15 @@ def _sift_down(
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1
         if child + 1 < len(heap):
-            child += _beats(heap[child], heap[child + 1], scores, listings, rows)
-        if not _beats(index, heap[child], scores, listings, rows):
+            child += beats(heap[child], heap[child + 1], scores, listings, rows)
+        if not beats(index, heap[child], scores, listings, rows):
             break
         heap[at], at = heap[child], child
     heap[at] = index
 
 
 @leaf
-def _beats(a: int, b: int, scores: Array, listings: Array | None, rows: Array | None) -> bool:
+def beats(a: int, b: int, scores: Array, listings: Array | None, rows: Array | None) -> bool:
     if scores[a] != scores[b]:
         return bool(scores[a] > scores[b])
     if listings is None or rows is None:

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, leaf
+from dateline.model.compiled import F32, I64, Array, jitable, leaf
+from dateline.model.content.embeddings import TERMS
 from dateline.model.decay import decay
 from dateline.model.hashing import Index, index_of
-from dateline.model.ranking.articles import LISTING
+from dateline.model.ranking.articles import LISTING, Articles
+from dateline.model.ranking.profile import BY_WORD, Profile
 from dateline.model.stats import counters, tables
 
 
@@ -19,6 +21,7 @@ class Candidates(NamedTuple):
     counts: Array  # float32 [counters, n], as of now
     totals: Array  # float32 [counters]: the same, of all the articles that there are
     votes: Array  # int32 [n]: everyone's likes less dislikes
+    word_cosines: Array  # float32 [n, BY_WORD], with the profile; zeros until `match_words`
 
 
 @jitable
@@ -44,7 +47,23 @@ def gather(listings: Array, rows: Array, table: Array, votes: Array, now: float)
         counts=counts,
         totals=totals[:, 0],
         votes=own_votes,
+        word_cosines=np.zeros((len(rows), len(BY_WORD)), np.float32),
     )
+
+
+@leaf
+def match_words(candidates: Candidates, articles: Articles, profile: Profile) -> None:
+    """Fill `word_cosines`. All the weightings take one pass over an article's words."""
+    for i, at in enumerate(candidates.rows):
+        terms, strengths, cosines = (
+            articles.terms[at],
+            articles.strengths[at],
+            candidates.word_cosines[i],
+        )
+        for j in range(TERMS):
+            weights, strength = profile.words[profile.slots[terms[j]]], F32(strengths[j])
+            for column in range(len(BY_WORD)):
+                cosines[column] += strength * weights[column]
 
 
 @leaf

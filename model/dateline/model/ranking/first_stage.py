@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel
+from dateline.model.compiled import I64, Array, jitable, kernel, leaf
 from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.ranking import signals
@@ -72,7 +72,8 @@ def scores(context: Context, index: ScanIndex, weights: Array, in_visit: float) 
     articles, history = context.articles, context.history
     static = index.static_scores[IN_VISIT if in_visit > 0.5 else ARRIVING, : articles.size]
     dimensions, factors = _strongest_dimensions(context.profile.dense, weights)
-    found = _scan(index.columns, static, dimensions, factors)
+    found = np.zeros(len(static), np.int16)
+    _scan(index.columns, static, dimensions, factors, found)
     for skip in history.skipped:
         at = row(articles, skip["article"])
         if at >= 0 and found[at] != INELIGIBLE:
@@ -100,9 +101,8 @@ def _strongest_dimensions(profile: Array, weights: Array) -> tuple[Array, Array]
     return dimensions, factors
 
 
-@jitable
-def _scan(columns: Array, static: Array, dimensions: Array, factors: Array) -> Array:
-    scores = np.zeros(len(static), np.int16)
+@leaf
+def _scan(columns: Array, static: Array, dimensions: Array, factors: Array, scores: Array) -> None:
     for start in range(0, len(scores), BLOCK):
         stop = min(start + BLOCK, len(scores))
         part, own_static = scores[start:stop], static[start:stop]
@@ -114,4 +114,3 @@ def _scan(columns: Array, static: Array, dimensions: Array, factors: Array) -> A
                 part[i] += fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i]
         for i in range(len(part)):
             part[i] = INELIGIBLE if own_static[i] == INELIGIBLE else part[i] + own_static[i]
-    return scores

@@ -7,7 +7,7 @@ import numpy as np
 from dateline.model.compiled import Array, jitable, kernel
 from dateline.model.ranking import explain, profile, signals, stories
 from dateline.model.ranking.articles import Articles, prefetch_rows
-from dateline.model.ranking.candidates import gather
+from dateline.model.ranking.candidates import gather, match_words
 from dateline.model.ranking.first_stage import ScanIndex
 from dateline.model.ranking.query import Context, Query
 from dateline.model.ranking.rerank import rerank
@@ -37,6 +37,7 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
 
     prefetch_rows(articles, rows)
     candidates = gather(articles.listings, rows, stats.counts, query.feedback.votes, context.now)
+    match_words(candidates, articles, context.profile)
     values = np.zeros((signals.COUNT, len(rows)), np.float32)
     signals.compute(context, candidates, values)
 

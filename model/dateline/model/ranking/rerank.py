@@ -1,6 +1,7 @@
 """Re-ranking for diversity: one slot a story, several subjects, and room for the local and new.
 
-Slots are filled in turn. Each article that gets one lowers those that are like it.
+Slots are filled in turn. Each article that gets one lowers those that are like it. Scores only
+fall, so a candidate is lowered no sooner than it might be the best: lazy greedy selection.
 """
 
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from dateline.model.ranking.query import PINNED, Context, Query
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import counters, tables
-from dateline.model.top_k import best_of, top_k
+from dateline.model.top_k import beats, top_k
 
 _ENOUGH_WORDS = 8  # with fewer, two articles can be alike by chance
 _SAME_SUBJECT = 0.2  # the cosine, in LSI, from which two articles crowd each other
@@ -42,6 +43,7 @@ class _Pool(NamedTuple):
     """The candidates, by what re-ranking needs of each."""
 
     scores: Array  # less penalties; minus infinity once it has its slot
+    lowered_for: Array  # how many of the page's articles its score has been lowered for
     local_shares: Array  # what being local still adds to the score
     is_local_news: Array
     is_cold_start: Array
@@ -63,6 +65,7 @@ def rerank(
         return top_k(scores, size, context.articles.listings, candidates.rows), reasons
     pool = _Pool(
         scores=scores.astype(np.float64),
+        lowered_for=np.zeros(len(scores), np.int32),
         local_shares=np.empty(len(scores), np.float32),
         is_local_news=np.empty(len(scores), np.bool_),
         is_cold_start=np.empty(len(scores), np.bool_),
@@ -90,64 +93,77 @@ def _fill(
     context: Context, candidates: Candidates, pool: _Pool, page: Array, reasons: Array
 ) -> int:
     """Fill the slots, and count them. Copies fill only those of a first page."""
-    listings, rows, scores = context.articles.listings, candidates.rows, pool.scores
-    is_first_page = not len(context.served.rows)
-    owes_local, since_cold_start, reason = is_first_page, 0, Reason.UNSPECIFIED
+    articles, scores, is_first_page = context.articles, pool.scores, not len(context.served.rows)
+    owes_local, since_cold_start = is_first_page, 0
     for slot in range(len(page)):
-        best = best_of(scores, listings, rows)
+        above = page[:slot]
+        best = _best(articles, candidates, pool, above)
         if scores[best] < -_COPY_PENALTY / 2 and not is_first_page:
             return slot
-        kept = -1
+        kept, reason = -1, Reason.UNSPECIFIED
         if scores[best] < PINNED / 2:
             if owes_local and slot >= _LOCAL_SLOT:
-                kept, reason, owes_local = (
-                    _best_among(pool.is_local_news, scores),
-                    Reason.LOCAL_STORY,
-                    False,
-                )
+                kept = _best_among(pool.is_local_news, articles, candidates, pool, above)
+                reason, owes_local = Reason.LOCAL_STORY, False
             if kept < 0 and since_cold_start >= _DISCOVERY_EVERY - 1:
-                kept, reason = _best_among(pool.is_cold_start, scores), Reason.DISCOVERY
-                since_cold_start = 0
+                kept = _best_among(pool.is_cold_start, articles, candidates, pool, above)
+                reason, since_cold_start = Reason.DISCOVERY, 0
         if kept >= 0:
             best, reasons[slot] = kept, reason.value
         owes_local &= not pool.is_local_news[best]
         since_cold_start = 0 if pool.is_cold_start[best] else since_cold_start + 1
         page[slot], scores[best] = best, -np.inf
-        _lower_the_like(context.articles, candidates, best, pool)
     return len(page)
 
 
 @leaf
-def _best_among(is_wanted: Array, scores: Array) -> int:
-    """The best wanted candidate that repeats no story, or -1."""
-    best, top = -1, -_REPEAT_PENALTY / 2
-    for i in range(len(scores)):
-        if is_wanted[i] and scores[i] > top:
-            best, top = i, scores[i]
+def _best(articles: Articles, candidates: Candidates, pool: _Pool, above: Array) -> int:
+    best = 0
+    _lower(articles, candidates, pool, above, best)
+    for i in range(1, len(pool.scores)):
+        if pool.scores[i] >= pool.scores[best]:
+            _lower(articles, candidates, pool, above, i)
+            if beats(i, best, pool.scores, articles.listings, candidates.rows):
+                best = i
     return best
 
 
 @leaf
-def _lower_the_like(articles: Articles, candidates: Candidates, chosen: int, pool: _Pool) -> None:
-    dense, strengths, values = articles.dense, articles.strengths, articles.values
-    rows, listings, scores = candidates.rows, candidates.listings, pool.scores
-    b, own = np.uint32(rows[chosen]), listings[chosen]
-    category, is_local = values[own["offsets"][CATEGORY]], pool.local_shares[chosen] > 0
-    for i in range(len(rows)):
-        if not -np.inf < scores[i] < PINNED / 2:
-            continue
-        a = np.uint32(rows[i])
-        if strengths[a, _ENOUGH_WORDS - 1]:
-            excess = max(_subject_cosine(dense, a, b) - _SAME_SUBJECT, 0.0)
-            scores[i] -= excess * (_SUBJECT_PENALTY / (1 - _SAME_SUBJECT))
+def _best_among(
+    is_wanted: Array, articles: Articles, candidates: Candidates, pool: _Pool, above: Array
+) -> int:
+    """The best wanted candidate that repeats no story, or -1."""
+    best, top = -1, -_REPEAT_PENALTY / 2
+    for i in range(len(pool.scores)):
+        if is_wanted[i] and pool.scores[i] > top:
+            _lower(articles, candidates, pool, above, i)
+            if pool.scores[i] > top:
+                best, top = i, pool.scores[i]
+    return best
+
+
+@leaf
+def _lower(articles: Articles, candidates: Candidates, pool: _Pool, above: Array, i: int) -> None:
+    """Bring a candidate's score up to date with the articles that are on the page so far."""
+    score, own, a = pool.scores[i], candidates.listings[i], np.uint32(candidates.rows[i])
+    if not -np.inf < score < PINNED / 2:
+        return
+    values, has_subject = articles.values, articles.strengths[a, _ENOUGH_WORDS - 1]
+    for chosen in above[pool.lowered_for[i] :]:
+        other, b = candidates.listings[chosen], np.uint32(candidates.rows[chosen])
+        if has_subject:
+            excess = max(_subject_cosine(articles.dense, a, b) - _SAME_SUBJECT, 0.0)
+            score -= excess * (_SUBJECT_PENALTY / (1 - _SAME_SUBJECT))
+        category = values[other["offsets"][CATEGORY]]
         if not is_blank(category):
-            for at in value_range(listings[i], CATEGORY):
-                scores[i] -= _CATEGORY_PENALTY * (values[at] == category)
-        scores[i] -= _REPEAT_PENALTY * (listings[i]["story"] == own["story"])
-        scores[i] -= _COPY_PENALTY * (listings[i]["copy_group"] == own["copy_group"])
-        if is_local:
-            scores[i] -= (1 - _LOCAL_FADE) * pool.local_shares[i]
+            for at in value_range(own, CATEGORY):
+                score -= _CATEGORY_PENALTY * (values[at] == category)
+        score -= _REPEAT_PENALTY * (own["story"] == other["story"])
+        score -= _COPY_PENALTY * (own["copy_group"] == other["copy_group"])
+        if pool.local_shares[chosen] > 0:
+            score -= (1 - _LOCAL_FADE) * pool.local_shares[i]
             pool.local_shares[i] *= _LOCAL_FADE
+    pool.scores[i], pool.lowered_for[i] = score, len(above)
 
 
 @leaf

@@ -115,11 +115,7 @@ def _best(context: Context, query: Query, scores: Array) -> Array:
     searched. If too few of their rows will do, k grows.
     """
     maxima = np.full((len(scores) // BLOCK + 1) * _GROUPS_A_BLOCK, INELIGIBLE, np.int16)
-    for start in range(0, len(scores), _GROUPS_A_BLOCK):
-        part = scores[start : start + _GROUPS_A_BLOCK]
-        own = maxima[start // BLOCK * _GROUPS_A_BLOCK :]
-        for i in range(len(part)):
-            own[i] = max(own[i], part[i])
+    _raise_maxima(scores, maxima)
     listings, k = context.articles.listings, query.retrieve * 5 // 4
     while True:
         floor = _floor_for(maxima, k)
@@ -137,6 +133,15 @@ def _best(context: Context, query: Query, scores: Array) -> Array:
 
 
 @leaf
+def _raise_maxima(scores: Array, maxima: Array) -> None:
+    for start in range(0, len(scores), _GROUPS_A_BLOCK):
+        part = scores[start : start + _GROUPS_A_BLOCK]
+        own = maxima[start // BLOCK * _GROUPS_A_BLOCK :]
+        for i in range(len(part)):
+            own[i] = max(own[i], part[i])
+
+
+@leaf
 def _floor_for(maxima: Array, k: int) -> int:
     """The highest score that k groups reach, by bisection; INELIGIBLE if there are not so many."""
     low, high = INELIGIBLE, 32767
@@ -151,17 +156,17 @@ def _floor_for(maxima: Array, k: int) -> int:
 @jitable
 def _reaching(scores: Array, maxima: Array, floor: int) -> Array:
     """The rows whose scores reach a floor."""
-    groups = found = 0
-    for maximum in maxima:
-        groups += maximum >= floor
-    rows = np.empty(groups * (BLOCK // _GROUPS_A_BLOCK) + 1, np.int32)
-    for group in range(len(maxima)):
-        if maxima[group] >= floor:
-            start = group // _GROUPS_A_BLOCK * BLOCK
-            stop = min(start + BLOCK, len(scores))
-            for at in range(start + group % _GROUPS_A_BLOCK, stop, _GROUPS_A_BLOCK):
-                rows[found] = at
-                found += scores[at] >= floor
+    groups, count = np.empty(len(maxima), np.uint32), 0
+    for group, maximum in enumerate(maxima):
+        groups[count] = group
+        count += maximum >= floor
+    rows, found = np.empty(count * (BLOCK // _GROUPS_A_BLOCK) + 1, np.int32), 0
+    for group in groups[:count]:
+        start = group // _GROUPS_A_BLOCK * BLOCK
+        stop = min(start + BLOCK, len(scores))
+        for at in range(start + group % _GROUPS_A_BLOCK, stop, _GROUPS_A_BLOCK):
+            rows[found] = at
+            found += scores[np.uint32(at)] >= floor
     return rows[:found]
 
 

@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from dateline.model.compiled import F32, I64, Array, jitable, leaf
-from dateline.model.content.embeddings import TERMS
 from dateline.model.content.representations import LDA, LSI, TASTE, Representation, span
 from dateline.model.decay import DAY, HOUR
 from dateline.model.hashing import index_of, position
-from dateline.model.ranking.articles import Articles, value_range
+from dateline.model.ranking.articles import value_range
 from dateline.model.ranking.attributes import CATEGORY, SOURCE, is_blank
 from dateline.model.ranking.candidates import Candidates
-from dateline.model.ranking.profile import ALWAYS, BY_WORD, DISLIKED, HERE, LATELY, STPM, Profile
+from dateline.model.ranking.profile import ALWAYS, BY_WORD, DISLIKED, HERE, LATELY, STPM
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals.signal import POSITIVE, Scanned, Signal, log1p, signal
@@ -58,8 +57,8 @@ def _word_cosine(
 
     @signal(says=says, prior=prior, bounds=bounds, reason=_REASONS[weighting])
     def cosine(context: Context, candidates: Candidates, out: Array) -> None:
-        if len(context.history.disliked if weighting == DISLIKED else context.profile.rows):
-            _word_products(context.profile, I64(column), context.articles, candidates.rows, out)
+        for i in range(len(out)):
+            out[i] = candidates.word_cosines[i, column]
 
     scanned = None if scanned_as is None else Scanned(scanned_as, LSI, _WORDS_AS_LSI)
     return cosine._replace(scanned=scanned)
@@ -116,23 +115,6 @@ def _products(wanted: Array, dense: Array, start: np.uint64, rows: Array, out: A
         at, product = np.uint32(rows[i]), F32(0)
         for j in range(len(wanted)):
             product += wanted[j] * F32(dense[at, start + np.uint64(j)])
-        out[i] = product
-
-
-@leaf
-def _word_products(
-    profile: Profile, column: int, articles: Articles, rows: Array, out: Array
-) -> None:
-    slots, words, terms, strengths = (
-        profile.slots,
-        profile.words,
-        articles.terms,
-        articles.strengths,
-    )
-    for i in range(len(rows)):
-        at, product = np.uint32(rows[i]), F32(0)
-        for j in range(TERMS):
-            product += F32(strengths[at, j]) * words[slots[terms[at, j]], np.uint32(column)]
         out[i] = product
 
 
