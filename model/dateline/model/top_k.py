@@ -34,6 +34,15 @@ def top_k_unordered(scores: Array, k: int, listings: Array | None, rows: Array |
 
 
 @leaf
+def argmax(scores: Array) -> int:
+    """numpy's, without its care for NaN, which costs a branch for each score."""
+    best, top = 0, scores[0]
+    for i in range(1, len(scores)):
+        best, top = (i, scores[i]) if scores[i] > top else (best, top)
+    return best
+
+
+@leaf
 def _sort_heap(heap: Array, scores: Array, listings: Array | None, rows: Array | None) -> None:
     for end in range(len(heap) - 1, 0, -1):
         last, heap[end] = heap[end], heap[0]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable
+from dateline.model.compiled import F32, Array, jitable, leaf
 from dateline.model.content.embeddings import LABELS
 from dateline.model.ranking.profile import ALWAYS, BY_WORD, HERE, LATELY, Profile
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals import INDEX, SIGNALS
-from dateline.model.top_k import top_k
+from dateline.model.top_k import argmax
 
 WORDS = 3
 _LEAST_SHARE = 0.05  # a reason that adds less to the score is not worth giving
@@ -53,8 +53,15 @@ def words(profile: Profile, terms: Array, rows: Array, reasons: Array) -> Array:
         if column >= 0:
             for j in range(LABELS):
                 shared[j] = profile.words[profile.slots[terms[rows[k], j]], column]
-            best = top_k(shared, I64(WORDS), None, None)
-            for w, j in enumerate(best):
-                if shared[j] > shared[best[0]] / 5:
-                    found[k, w] = j
+            _take_heaviest(shared, found[k])
     return found
+
+
+@leaf
+def _take_heaviest(weights: Array, out: Array) -> None:
+    least = F32(0)
+    for w in range(len(out)):
+        j = argmax(weights)
+        if weights[j] <= least:
+            return
+        out[w], least, weights[j] = j, max(least, weights[j] / F32(5)), 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel, leaf
+from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.ranking import signals
@@ -52,7 +52,7 @@ class StaticInputs(NamedTuple):
     votes: Array  # as in Feedback
 
 
-@kernel
+@fixed_kernel
 def set_static_scores(inputs: StaticInputs, listings: Array, rows: Array, scores: Array) -> None:
     values = np.zeros((signals.COUNT, len(rows)), np.float32)
     signals.compute_static(gather(listings, rows, inputs.counts, inputs.votes, inputs.tick), values)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, jitable, kernel
+from dateline.model.compiled import Array, borrowed, fixed_kernel, jitable
 from dateline.model.ranking import explain, profile, signals, stories
 from dateline.model.ranking.articles import Articles, prefetch_rows
 from dateline.model.ranking.candidates import gather, match_words
@@ -13,7 +13,7 @@ from dateline.model.ranking.query import Context, Query
 from dateline.model.ranking.rerank import rerank
 from dateline.model.ranking.retrieve import retrieve
 from dateline.model.ranking.score import in_visit, mix_weights, score
-from dateline.model.stats.live import Stats
+from dateline.model.stats.live import Stats, prefetch_related
 
 
 class Ranking(NamedTuple):
@@ -26,9 +26,11 @@ class Ranking(NamedTuple):
     words: Array  # see `explain.words`
 
 
-@kernel
+@fixed_kernel
 def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ranking:
     """Retrieve, compute signals, score, re-rank, explain."""
+    articles, index, stats, query = borrowed((articles, index, stats, query))
+    prefetch_related(stats, query.history.reads, query.fix)
     context = _context(articles, stats, query)
     visit = in_visit(query.history.reads, context.now)
     weights = mix_weights(query.weights, visit)

@@ -20,7 +20,7 @@ from dateline.model.ranking.query import PINNED, Context, Query
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import counters, tables
-from dateline.model.top_k import beats, top_k
+from dateline.model.top_k import argmax, beats, top_k
 
 _ENOUGH_WORDS = 8  # with fewer, two articles can be alike by chance
 _SAME_SUBJECT = 0.2  # the cosine, in LSI, from which two articles crowd each other
@@ -118,10 +118,10 @@ def _fill(
 
 @leaf
 def _best(articles: Articles, candidates: Candidates, pool: _Pool, above: Array) -> int:
-    best = 0
+    best = argmax(pool.scores)
     _lower(articles, candidates, pool, above, best)
-    for i in range(1, len(pool.scores)):
-        if pool.scores[i] >= pool.scores[best]:
+    for i in range(len(pool.scores)):
+        if pool.scores[i] >= pool.scores[best] and i != best:
             _lower(articles, candidates, pool, above, i)
             if beats(i, best, pool.scores, articles.listings, candidates.rows):
                 best = i

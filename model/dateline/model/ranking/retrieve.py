@@ -40,7 +40,7 @@ def retrieve(
 ) -> Array:
     """The rows of distinct candidates, starting with those that the query gives."""
     if not query.retrieve:
-        return query.given
+        return query.given.copy()
     scores = first_stage.scores(context, index, weights, in_visit)
     exclude(query.scope, context.articles, scores, I64(INELIGIBLE))
     best = _best(context, query, scores)
@@ -116,7 +116,7 @@ def _best(context: Context, query: Query, scores: Array) -> Array:
     """
     maxima = np.full((len(scores) // BLOCK + 1) * _GROUPS_A_BLOCK, INELIGIBLE, np.int16)
     _raise_maxima(scores, maxima)
-    listings, k = context.articles.listings, query.retrieve * 5 // 4
+    listings, k = context.articles.listings, query.retrieve * 9 // 8
     while True:
         floor = _floor_for(maxima, k)
         rows = _reaching(scores, maxima, max(floor, INELIGIBLE + 1))
@@ -194,9 +194,13 @@ def _local(context: Context, query: Query, groups: Groups, scores: Array, weight
             if at < len(scores) and scores[at] != INELIGIBLE:
                 rows[found], ranks[found] = at, scores[at] + steps * news[k]["weight"]
                 found += 1
-    listings = context.articles.listings
-    rows = rows[top_k(ranks[:found], I64(4 * _LOCAL), listings, rows)]
-    return rows[: min(_keep_eligible(context, query, rows), _LOCAL)]
+    k = I64(_LOCAL)
+    while True:
+        best = rows[top_k(ranks[:found], k, context.articles.listings, rows)]
+        kept = _keep_eligible(context, query, best)
+        if kept >= _LOCAL or k >= found:
+            return best[: min(kept, _LOCAL)]
+        k *= 4
 
 
 @jitable

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel, leaf
+from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.events import Kind, strength
 from dateline.model.geo import Fix
 from dateline.model.hashing import mix
@@ -18,6 +18,7 @@ from dateline.model.stats.covisitation import Covisitation
 from dateline.model.stats.item2vec import Item2Vec
 
 _BUCKET_SIZE = 4
+_WHOLE = 1024
 
 
 class Stats(NamedTuple):
@@ -45,7 +46,7 @@ def empty() -> Stats:
     )
 
 
-@kernel
+@fixed_kernel
 def record(stats: Stats, entries: Array) -> None:
     """Count the reads and impressions among log entries, in their order. A repeat counts once."""
     for entry in entries:
@@ -54,6 +55,18 @@ def record(stats: Stats, entries: Array) -> None:
             _record_read(stats, entry)
         elif kind == Kind.SEEN and _is_first(stats.counted, entry):
             counters.add(stats.counts, article, I64(counters.IMPRESSION), entry["time"], 1.0)
+
+
+@leaf
+def prefetch_related(stats: Stats, reads: Array, fix: Fix) -> None:
+    """Start loading what is known of a reader's last reads, and of where they are."""
+    for read in reads[: covisitation.WINDOW_READS]:
+        tables.prefetch_entry(stats.covisitation.next_reads, read["article"], _WHOLE)
+        tables.prefetch_entry(stats.covisitation.pairs, read["article"], _WHOLE)
+    for read in reads[: covisitation.TRAIL_LENGTH]:
+        tables.prefetch_entry(stats.item2vec.vectors, read["article"], _WHOLE)
+    for grid in range(len(regions.GRID_DEGREES)):
+        tables.prefetch_entry(stats.regions, regions.key(grid, fix), _WHOLE)
 
 
 def layout() -> list[object]:

@@ -25,9 +25,9 @@ def find(table: Array, key: int) -> int:
 
 
 @leaf
-def prefetch_entry(table: Array, key: int) -> None:
+def prefetch_entry(table: Array, key: int, most_bytes: int = 144) -> None:
     """Start loading the head of a key's entry into the processor's cache."""
-    prefetch(table, key & (len(table) - 1), 144)
+    prefetch(table, key & (len(table) - 1), most_bytes)
 
 
 @leaf

@@ -4,9 +4,11 @@ Building twenty messages in Python would cost more than ranking them. The respon
 carry a page share their field numbers, so one writer serves them all.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, kernel, leaf
+from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.content.embeddings import LABEL_BYTES
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking.explain import WORDS
@@ -24,34 +26,49 @@ _CODES = np.zeros(max(Reason) + 1, np.uint8)
 _CODES[list(Reason)] = [ReasonCode.Value(f"REASON_CODE_{reason.name}") for reason in Reason]
 
 
+class _Slots(NamedTuple):
+    """The fields of a Page that go on the wire."""
+
+    rows: Array
+    scores: Array
+    reasons: Array
+    words: Array
+    distances: Array
+
+
 def recommendations(view: View, page: Page) -> bytes:
     """A serialised response that holds a page's recommendations, and no other field."""
     cards = b"".join(map(view.cards.__getitem__, page.rows.tolist()))
     labels, story_sizes = view.table.embeddings.labels, view.scan.index.groups.story_sizes
-    by_slot = page.rows, page.scores, page.reasons, page.words, page.distances
-    return _write(cards, by_slot, labels, story_sizes).tobytes()
+    slots = _Slots(page.rows, page.scores, page.reasons, page.words, page.distances)
+    return _write(cards, slots, labels, story_sizes).tobytes()
 
 
-@kernel
-def _write(joined: bytes, by_slot: tuple[Array, ...], labels: Array, story_sizes: Array) -> Array:
-    rows, scores, reasons, words, distances = by_slot
-    for k in range(len(words)):
-        for j in words[k]:
-            prefetch(labels[rows[k]], I64(max(j, 0)))
+@fixed_kernel
+def _write(joined: bytes, page: _Slots, labels: Array, story_sizes: Array) -> Array:
     cards = np.frombuffer(joined, np.uint8)
-    rest = np.empty(_MOST_BYTES, np.uint8)  # a Recommendation's fields after its article
-    out = np.empty(len(cards) + len(rows) * (len(rest) + 10), np.uint8)
-    score_bytes, distance_bytes = scores.view(np.uint8), distances.view(np.uint8)
+    out = np.empty(len(cards) + len(page.rows) * (_MOST_BYTES + 10), np.uint8)
+    rest = np.empty(_MOST_BYTES, np.uint8)
+    return out[: _entries(out, rest, cards, page, labels, story_sizes)]
+
+
+@leaf
+def _entries(
+    out: Array, rest: Array, cards: Array, page: _Slots, labels: Array, story_sizes: Array
+) -> int:
+    """`rest` is room for a Recommendation's fields after its article."""
+    for k, row in enumerate(page.rows):
+        prefetch(story_sizes, row)
+        for w in range(WORDS if len(page.words) else 0):
+            prefetch(labels[row], I64(max(page.words[k, w], 0)))
     read = at = 0
-    for k, row in enumerate(rows):
-        rest[0] = _SCORE
-        used = _copy(rest, 1, score_bytes[4 * k : 4 * k + 4])
-        used = _reason(rest, used, _CODES[reasons[k]], words[k : k + 1], labels[row])
+    for k, row in enumerate(page.rows):
+        used = _float(rest, 0, _SCORE, page.scores[k])
+        used = _reason(rest, used, _CODES[page.reasons[k]], page.words[k : k + 1], labels[row])
         rest[used] = _STORY_SIZE
         used = _varint(rest, used + 1, max(story_sizes[row] if row < len(story_sizes) else 0, 1))
-        if k < len(distances):
-            rest[used] = _DISTANCE
-            used = _copy(rest, used + 1, distance_bytes[4 * k : 4 * k + 4])
+        if k < len(page.distances):
+            used = _float(rest, used, _DISTANCE, page.distances[k])
 
         size = cards[read] | cards[read + 1] << 8 | cards[read + 2] << 16
         out[at] = _RECOMMENDATION
@@ -59,7 +76,15 @@ def _write(joined: bytes, by_slot: tuple[Array, ...], labels: Array, story_sizes
         out[at] = _ARTICLE
         at = _copy(out, _varint(out, at + 1, size), cards[read + 4 : read + 4 + size])
         at, read = _copy(out, at, rest[:used]), read + 4 + size
-    return out[:at]
+    return at
+
+
+@leaf
+def _float(out: Array, at: int, tag: int, value: float) -> int:
+    out[at], bits = tag, np.float32(value).view(np.uint32)
+    for byte in range(4):
+        out[at + 1 + byte] = bits >> 8 * byte & 0xFF
+    return at + 5
 
 
 @leaf

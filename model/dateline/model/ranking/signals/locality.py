@@ -61,14 +61,12 @@ def localness(place: np.void, here: Circle, frequent_places: Array) -> float:
     often = 0.0
     for own in frequent_places:
         often += own["share"] * _inside(place, Circle(own["x"], own["y"], own["z"], own["radius"]))
-    return max(_inside(place, here), 0.7 * math.sqrt(min(often, 1.0)))
+    return max(_inside(place, here), 0.7 * math.sqrt(min(often, 1.0)) if often else 0.0)
 
 
-@jitable
+@leaf
 def _inside(place: np.void, reader: Circle) -> float:
     """1 if two circles touch, falling to 0 at twice that distance; 0 if a centre is NaN."""
-    radii = (
-        geo.squared_chord(place, reader.x, reader.y, reader.z)
-        / (place["radius"] + reader.radius) ** 2
-    )
-    return min((4 - float(radii)) / 3, 1.0) if radii < 4 else 0.0
+    apart = geo.squared_chord(place, reader.x, reader.y, reader.z)
+    touching = (place["radius"] + reader.radius) ** 2
+    return min((4 - float(apart / touching)) / 3, 1.0) if apart < 4 * touching else 0.0

@@ -125,8 +125,12 @@ def _affinity(context: Context, attribute: int, listings: Array, out: Array) -> 
     catalog, values = context.articles.listings, context.articles.values
     count = 0
     for d in range(len(reads)):
-        count += len(value_range(catalog[rows[d]], attribute)) if rows[d] >= 0 else 0
-    read_values, weights = np.empty(count, np.int64), np.empty(count)
+        if rows[d] >= 0:
+            for at in value_range(catalog[rows[d]], attribute):
+                count += not is_blank(values[at])
+    if not count:
+        return
+    read_values, weights = np.empty(count + 1, np.int64), np.empty(count + 1)
     count, total = 0, 2.0  # so that a reader of one article is not taken to read nothing else
     for d in range(len(reads)):
         if rows[d] >= 0:
@@ -138,7 +142,7 @@ def _affinity(context: Context, attribute: int, listings: Array, out: Array) -> 
     index, sums = index_of(read_values[:count]), np.zeros(count)
     for k in range(count):
         sums[position(index, read_values[k])] += weights[k]
-    for i in range(len(out) if count else 0):
+    for i in range(len(out)):
         for at in value_range(listings[i], attribute):
             k = position(index, values[at])
             if k >= 0:
