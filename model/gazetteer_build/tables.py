@@ -84,10 +84,12 @@ def _namings(entries: list[Entry], places: Array) -> tuple[list[str], dict[str, 
             named[key].append((row, naming))
     ordered = sorted(named)
     pairs = np.array([pair for key in ordered for pair in named[key]], np.int32)
+    counts = [len(named[key]) for key in ordered]
     return ordered, {
-        "named_starts": np.cumsum([0, *(len(named[key]) for key in ordered)], dtype=np.int32),
+        "named_starts": np.cumsum([0, *counts], dtype=np.int32),
         "named_rows": pairs[:, 0].copy(),
         "named_how": pairs[:, 1].astype(np.uint8),
+        "named_words": np.repeat([key.count(" ") + 1 for key in ordered], counts).astype(np.uint8),
     }
 
 

@@ -44,11 +44,27 @@ def test_fold(name, key):
         ("paris, tex", "Paris, Texas, United States"),
         ("Paris, Texas, United States", "Paris, Texas, United States"),
         ("Springfield IL", "Springfield, Illinois, United States"),
+        ("San Francisco, CA", "San Francisco, California, United States"),
+        ("san jose ca", "San Jose, California, United States"),
+        ("Santa Cruz, CA", "Santa Cruz, California, United States"),
+        ("Austin, TX, USA", "Austin, Texas, United States"),
+        ("toronto on canada", "Toronto, Ontario, Canada"),
+        ("Washington, D.C.", "Washington, District of Columbia, United States"),
+        ("Paris,", "Paris, Île-de-France, France"),
+        ("NYC", "New York City, New York, United States"),
+        ("rio de", "Rio de Janeiro, Brazil"),
+        ("Bali", "Bali, Indonesia"),
+        ("mexico", "Mexico"),
+        ("Tel Aviv", "Tel Aviv, Tel Aviv District, Israel"),
+        ("Seoul", "Seoul, South Korea"),
+        ("Khimki", "Khimki, Moscow Oblast, Russia"),
+        ("Dresden, Sachsen", "Dresden, Saxony, Germany"),
+        ("Providence", "Providence, Rhode Island, United States"),
         ("london canada", "London, Ontario, Canada"),
         ("saint louis mo", "St. Louis, Missouri, United States"),
         ("melb", "Melbourne, Victoria, Australia"),
         ("SAO PAULO", "São Paulo, Brazil"),
-        ("münchen", "Munich, Bayern, Germany"),
+        ("münchen", "Munich, Bavaria, Germany"),
         ("東京", "Tokyo, Japan"),
         ("texas", "Texas, United States"),
         ("Deutschland", "Germany"),
@@ -57,6 +73,17 @@ def test_fold(name, key):
 )
 def test_search(gazetteer, text, first):
     assert gazetteer.search(text)[0].full_name == first
+
+
+@pytest.mark.parametrize("text", ["new york", "new yor"])
+def test_the_start_of_a_nickname_counts_for_little(gazetteer, text):
+    assert "Jakarta" not in [place.name for place in gazetteer.search(text, limit=5)]
+
+
+def test_a_full_name_finds_itself(gazetteer):
+    for row in range(0, len(gazetteer.index.places), 199):
+        name = gazetteer.place(row).full_name
+        assert gazetteer.search(name, limit=1)[0].full_name == name
 
 
 def test_search_prefers_what_is_near(gazetteer):
@@ -112,6 +139,40 @@ def test_a_country_across_the_antimeridian_is_centred_on_itself(gazetteer):
 )
 def test_nearest(gazetteer, spot, name):
     assert gazetteer.nearest(*spot).name == name
+
+
+@pytest.mark.parametrize(
+    ("circle", "name"),
+    [
+        ((40.75, -73.98, 25_000), "New York City"),
+        ((40.758, -73.985, 500), "Times Square"),
+        ((52.5, 13.35, 20_000), "Berlin"),
+        ((52.39, 13.06, 15_000), "Potsdam"),
+        ((35.68, 139.75, 30_000), "Tokyo"),
+        ((*STADIUM[2:4], 1000), STADIUM.name),
+        ((*STADIUM[2:4], 15_000), "Hobart"),
+    ],
+)
+def test_a_circle_is_named_after_a_town_of_its_size(gazetteer, circle, name):
+    assert gazetteer.fitting_town(*circle).name == name
+
+
+@pytest.mark.parametrize(
+    ("circle", "name"),
+    [
+        ((31, -99, 400_000), "Texas"),
+        ((51, 10, 400_000), "Germany"),
+        ((-25, 134, 2_000_000), "Australia"),
+        ((1.3, 103.8, 100_000), "Singapore"),
+    ],
+)
+def test_a_wide_circle_is_named_after_a_division_of_its_size(gazetteer, circle, name):
+    assert gazetteer.fitting_division(*circle).name == name
+
+
+def test_a_circle_at_sea_has_no_name(gazetteer):
+    assert gazetteer.fitting_town(-40, -130, 2000) is None
+    assert gazetteer.fitting_division(-40, -130, 1_000_000) is None
 
 
 @pytest.mark.parametrize("spot", [(-40, -130), (90, 0), (math.nan, 0), (0, math.inf), (91, 0)])

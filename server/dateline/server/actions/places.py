@@ -22,7 +22,7 @@ def located(backend: Backend, field: str, given: Locality) -> Locality:
         check_area(f"{field}.area", area := given.area)
         area = Area(latitude=area.latitude, longitude=area.longitude, radius_meters=radius_of(area))
         return Locality(name=name, area=area, within=within)
-    if found := localities.search(backend.database, f"{name} {within}", 1):
+    if found := localities.search(backend.database, ", ".join(filter(None, [name, within])), 1):
         return found[0]
     message = f"{field}.name matches no place. Check its spelling, or give {field}.area."
     raise invalid("PLACE_NOT_FOUND", message)

@@ -2,8 +2,10 @@
 
 import hashlib
 import math
+import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +26,20 @@ _MAX_QUERY = 200
 # A short prefix has tens of thousands of places; only this many are ranked by distance.
 _MAX_RANKED = 2000
 _NEAREST_KM = 100
+_COMMA = re.compile("[,\uff0c\u3001\u060c]")
+# The most words of a region and country that follow a name with no comma.
+_MAX_WITHIN = 5
+_MAX_DIVISION_WORDS = 9
+# How many of the best matches may be displaced by one whose full name is the very text.
+_MAX_NAMESAKES = 30
+# What a match is worth for each unit of prominence, by `Kind`.
+_WHOLE_WEIGHTS = np.array([10_000, 10, 10, 1 / 3, 3, 10])
+_PREFIX_WEIGHTS = np.array([1000, 1, 1, 1 / 30, 1 / 30, 1 / 30])
 # A publisher's own place ranks like a town of this size.
 _OWN_POPULATION = 100_000
+_OWN_FIT = 3
+# Below this, a circle far from any town is more likely at sea than a country's.
+_LEAST_COUNTRY_FIT = 0.25
 
 
 class Place(NamedTuple):
@@ -99,24 +113,50 @@ class Gazetteer:
         row = self.nearest_town(latitude, longitude)
         return None if row is None else self.place(row)
 
+    def fitting_town(self, latitude: float, longitude: float, radius: float) -> Place | None:
+        """The town, district or own place most like a circle, whose radius is in metres."""
+        rows = self._towns_around(latitude, longitude)
+        records = np.concatenate([self.index.places.take(rows), self._own_records])
+        rows = np.append(rows, self._first_own + np.arange(len(self._own)))
+        fit = _fit(records, point(latitude, longitude), radius / 1000)
+        # The publisher's word for an area is better than GeoNames' for one of much the same size.
+        fit[records["kind"] == Kind.OWN] *= _OWN_FIT
+        if not (fit > 0).any():
+            return self.nearest(latitude, longitude)
+        return self.place(int(rows[fit.argmax()]))
+
+    def fitting_division(self, latitude: float, longitude: float, radius: float) -> Place | None:
+        """The region or country at a circle's centre, whichever is more like it in size."""
+        places, size = self.index.places, radius / 1000
+        if (town := self.nearest_town(latitude, longitude)) is not None:
+            rows = [row for row in places[["region", "country"]][town].item() if row >= 0]
+            return self.place(rows[np.abs(np.log(places["radius"][rows] / size)).argmin()])
+        start = bisect_left(places["kind"], Kind.COUNTRY)
+        fit = _fit(places[start:], point(latitude, longitude), size)
+        return self.place(start + int(fit.argmax())) if fit.max() > _LEAST_COUNTRY_FIT else None
+
     def search(
         self, text: str, near: tuple[float, float] | None = None, limit: int = 10
     ) -> list[Place]:
-        """Places with a name that starts with the text, which may end in a region or country.
+        """Places with a name that starts with the text, which may end in a region and country.
 
-        Whole names, large places and those near a (latitude, longitude) come first.
+        Whole names, large places and those near a (latitude, longitude) come first. With no such
+        spot, a place's `full_name` finds that place first.
         """
-        words = fold(text[:_MAX_QUERY]).split()
+        parts = [fold(part).split() for part in _COMMA.split(text[:_MAX_QUERY])]
+        words = [word for part in parts for word in part]
+        commas = sorted(set(accumulate(map(len, parts))) - {0})
+        spaces = range(max(len(words) - _MAX_WITHIN, 1), len(words) + 1)
+        rows = self._ranked(words, commas, near, is_whole=True) if len(commas) > 1 else []
+        rows = rows or self._ranked(words, spaces, near, is_whole=False)
+        if not near:
+            rows[:0] = [row for row in rows[:_MAX_NAMESAKES] if self._is_called(row, text)][:1]
         found: dict[str, Place] = {}
-        # "new york ny" is tried whole, then as "new york" in "ny", then as "new" in "york ny".
-        for cut in range(len(words), max(len(words) - 6, 0), -1):
-            for row in self._ranked(" ".join(words[:cut]), words[cut:], near):
-                if len(found) >= limit:
-                    break
-                place = self.place(row)
-                found.setdefault(place.full_name, place)
-            if found and cut < len(words):
+        for row in rows:
+            if len(found) >= limit:
                 break
+            place = self.place(row)
+            found.setdefault(place.full_name, place)
         return list(found.values())
 
     def place(self, row: int) -> Place:
@@ -149,6 +189,15 @@ class Gazetteer:
 
     def nearest_town(self, latitude: float, longitude: float) -> int | None:
         """The row of the closest town that covers a spot, or else of that with the closest edge."""
+        rows, places = self._towns_around(latitude, longitude), self.index.places
+        distances = _distances(places["point"][rows], point(latitude, longitude))
+        if not (distances < _NEAREST_KM).any():
+            return None
+        beyond = distances - places["radius"][rows]
+        return int(rows[np.where(beyond <= 0, distances - _NEAREST_KM, beyond).argmin()])
+
+    def _towns_around(self, latitude: float, longitude: float) -> Array:
+        """The rows of all towns within `_NEAREST_KM`, and of some beyond."""
         latitudes, band = self.index.places["latitude"], math.degrees(_NEAREST_KM / EARTH_RADIUS_KM)
         start, end = (
             bisect_left(latitudes, edge, hi=self._towns, key=float)
@@ -157,13 +206,8 @@ class Gazetteer:
         spot, towns = point(latitude, longitude), self.index.places[start:end]
         # A test on one axis drops most of the band, at a tenth of the cost of a distance.
         axis = int(abs(spot[1]) < abs(spot[0]))
-        rows = np.flatnonzero(np.abs(towns["point"][:, axis] - float(spot[axis])) < _NEAREST_KM)
-        distances = _distances(towns["point"][rows], spot)
-        if not (distances < _NEAREST_KM).any():
-            return None
-        beyond = distances - towns["radius"][rows]
-        best = np.where(beyond <= 0, distances - _NEAREST_KM, beyond).argmin()
-        return start + int(rows[best])
+        is_close = np.abs(towns["point"][:, axis] - float(spot[axis])) < _NEAREST_KM
+        return start + np.flatnonzero(is_close)
 
     def _describe(self, record: np.void, id_: int, place: OwnPlace) -> None:
         record["county"] = record["region"] = record["country"] = -1
@@ -187,47 +231,88 @@ class Gazetteer:
             np.concatenate([how, np.full(len(own), Naming.MAIN)]),
         )
 
+    def _is_called(self, row: int, text: str) -> bool:
+        return text.startswith(self.label(row)) and self.place(row).full_name == text
+
     def _ranked(
-        self, prefix: str, within: list[str], near: tuple[float, float] | None
-    ) -> Iterator[int]:
-        """The rows of places whose name has a prefix, best first, with repeats."""
-        span, whole = self.index.starting_with(prefix), self.index.find(prefix)[0]
+        self,
+        words: list[str],
+        cuts: Iterable[int],
+        near: tuple[float, float] | None,
+        is_whole: bool,
+    ) -> list[int]:
+        """Rows, best first and with repeats. Each cut parts a name from its region."""
+        if not words:
+            return []
+        readings = [self._scored(words[:cut], words[cut:], is_whole) for cut in cuts]
+        rows, points, score = map(np.concatenate, zip(*readings, strict=True))
+        if near and abs(near[0]) <= 90 and math.isfinite(near[1]):
+            score /= (20 + _distances(points, point(*near))) ** 2
+        return list(rows[np.argsort(-score, kind="stable")[: np.count_nonzero(score)]].tolist())
+
+    def _scored(
+        self, name: list[str], within: list[str], is_whole: bool
+    ) -> tuple[Array, Array, Array]:
+        """The rows, points and scores of the places whose names start with some words."""
+        prefix = " ".join(name)
+        whole = self.index.find(prefix)[0]
         # Only a whole name can be followed by its region.
-        namings = np.arange(span.start, whole.stop if within else span.stop)
+        if is_whole or within:
+            span, keys = whole, [prefix]
+        else:
+            span = self.index.starting_with(prefix)
+            keys = [key for key in self.own_keys if key.startswith(prefix)]
+        namings = np.arange(span.start, span.stop)
         if len(namings) > _MAX_RANKED:
-            sizes = self.index.places["prominence"][self.index.named_rows[span][: len(namings)]]
+            sizes = self.index.places["prominence"][self.index.named_rows[span]]
             sizes[: whole.stop - whole.start] = np.inf
             namings = namings[np.argpartition(-sizes, _MAX_RANKED)[:_MAX_RANKED]]
-        keys = [prefix] if within else [key for key in self.own_keys if key.startswith(prefix)]
         own = [(row, key == prefix) for key in keys for row in self._own_rows.get(key, ())]
         rows, records, how = self._joined(namings, [row for row, _ in own])
+        score, kinds = records["prominence"].astype(float), records["kind"]
+        if not len(rows):
+            return rows, records["point"], score
 
-        is_whole = np.append(namings < whole.stop, [is_whole for _, is_whole in own])
-        score = records["prominence"] * (1.0 + 9 * is_whole)
-        score[(how == Naming.ALTERNATE) & (records["kind"] < Kind.REGION)] /= 50
+        is_complete = np.append(namings < whole.stop, [each for _, each in own]).astype(bool)
+        score *= np.where(is_complete, _WHOLE_WEIGHTS[kinds], _PREFIX_WEIGHTS[kinds])
         score[how == Naming.BORROWED] /= 1000
-        score[records["kind"] > Kind.TOWN] /= 30
-        score[records["kind"] == Kind.OWN] *= 1000
-        if near and abs(near[0]) <= 90 and math.isfinite(near[1]):
-            score /= (20 + _distances(records["point"], point(*near))) ** 2
+        is_alternate = how == Naming.ALTERNATE
+        score[is_alternate & (kinds < Kind.REGION)] /= 50
+        # Nicknames start with other places' names: Jakarta is also "New York van Java".
+        untyped = self.index.named_words[namings].astype(int) - len(name)
+        score[: len(namings)] /= 30.0 ** (untyped * is_alternate[: len(namings)])
         if within:
-            score *= self._lie_in(records, within)
-        yield from map(int, rows[np.argsort(-score, kind="stable")[: np.count_nonzero(score)]])
+            holders = np.stack([records["county"], records["region"], records["country"]])
+            # "Santa Ma" is likelier to be the start of a name than a Santa in Morocco.
+            score *= self._lie_in(holders, within, len(holders)) / (1 if is_whole else 10)
+        return rows, records["point"], score
 
-    def _lie_in(self, records: Array, words: list[str]) -> Array:
-        """Which places lie in the divisions that the words name; the last may be cut short."""
-        holders = np.stack([records["county"], records["region"], records["country"]])
-        text = " ".join(words)
-        is_code = self.index.places["code"][holders] == text.upper().encode()
-        inside = np.asarray((is_code & (holders >= 0))[1:].any(axis=0))
-        if not inside.any():
-            named = self.index.named_rows[self.index.starting_with(text)]
-            inside |= np.isin(holders, named[named >= self._towns]).any(axis=0)
-        for cut in range(1, len(words)):
-            named = self.index.named_rows[self.index.find(" ".join(words[:cut]))[0]]
-            if (first := np.isin(holders, named).any(axis=0)).any():
-                inside |= first & self._lie_in(records, words[cut:])
+    def _lie_in(self, holders: Array, words: list[str], most: int) -> Array:
+        """Which places lie in all that the words name: up to `most` divisions, the last cut short.
+
+        `holders` is int32[3, places]: the rows of their counties, regions and countries.
+        """
+        inside = self._lie_in_one(holders, " ".join(words), is_whole=False)
+        for cut in range(1, min(len(words), _MAX_DIVISION_WORDS + 1) if most > 1 else 0):
+            if (first := self._lie_in_one(holders, " ".join(words[:cut]), is_whole=True)).any():
+                inside |= first & self._lie_in(holders, words[cut:], most - 1)
         return inside
+
+    def _lie_in_one(self, holders: Array, text: str, is_whole: bool) -> Array:
+        """Which places lie in a division with this code or, if none does, with this name."""
+        is_code = self.index.places["code"][holders[1:]] == text.upper().encode()
+        if (inside := (is_code & (holders[1:] >= 0)).any(axis=0)).any():
+            return np.asarray(inside)
+        span = self.index.find(text)[0] if is_whole else self.index.starting_with(text)
+        named = self.index.named_rows[span]
+        return np.asarray(np.isin(holders, named[named >= self._towns]).any(axis=0))
+
+
+def _fit(records: Array, spot: Array, size: float) -> Array:
+    """1 for a place with a circle's very centre and radius, and 0 or less for one apart from it."""
+    smaller, larger = np.minimum(records["radius"], size), np.maximum(records["radius"], size)
+    fit: Array = smaller / larger * (1 - _distances(records["point"], spot) / larger)
+    return fit
 
 
 def _distances(points: Array, spot: Array) -> Array:

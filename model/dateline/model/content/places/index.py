@@ -39,6 +39,7 @@ class Index:
         self.labels = Strings("labels")
         self.named_rows = _map("named_rows")  # int32[namings]
         self.named_how = _map("named_how")  # Naming[namings]
+        self.named_words = _map("named_words")  # uint8[namings]: the words in each one's key
         self._keys = Strings("keys")
         self._named_starts = _map("named_starts").data
         self._word_hashes = _map("word_hashes").data

@@ -16,8 +16,6 @@ from dateline.server.state.localities import locality_of
 from dateline.server.words import words_of
 from dateline.v1.common_pb2 import Area, Locality
 
-_REGION_METERS = 250_000
-
 
 def detect_languages(batch: Sequence[Document], outlets: Mapping[int, Outlet]) -> None:
     """Set each untagged article's `detected_language`, and find its words in that language."""
@@ -62,13 +60,15 @@ def find_places(
 
 
 def _named(stated: Area, geoparser: Geoparser) -> Locality:
-    """The publisher's own circle, named after its town or, if it is wide, its region or country."""
+    """The publisher's own circle, named after the district, town, region or country it fits."""
     area = Area(
         latitude=stated.latitude, longitude=stated.longitude, radius_meters=radius_of(stated)
     )
-    name = ""
-    if town := geoparser.gazetteer.nearest(area.latitude, area.longitude):
-        name = town.name
-        if area.radius_meters > LOCAL_METERS:
-            name = town.region if area.radius_meters <= _REGION_METERS else town.country
-    return Locality(name=name, area=area)
+    gazetteer, spot = geoparser.gazetteer, (area.latitude, area.longitude)
+    if stated.radius_meters > LOCAL_METERS:
+        place = gazetteer.fitting_division(*spot, stated.radius_meters)
+    elif stated.radius_meters:
+        place = gazetteer.fitting_town(*spot, stated.radius_meters)
+    else:
+        place = gazetteer.nearest(*spot)
+    return Locality(name=place.name if place else "", area=area)
