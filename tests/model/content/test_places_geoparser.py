@@ -167,6 +167,27 @@ def test_own_places_win_unless_the_text_says_otherwise():
     assert places(parser, "今晚港湾竞技场开幕", language="zh")[0].name == "Harbour Arena"
 
 
+@pytest.mark.parametrize("is_at_home", [False, True])
+@pytest.mark.parametrize(
+    ("language", "title", "names"),
+    [
+        ("en", "Union leaders meet as pay talks stall", []),
+        ("en", "Fire in Union", ["Union"]),
+        ("en", "Richmond bakery wins a prize", ["Richmond"]),
+        ("de", "Krawalle im Schanzenviertel", ["Schanzenviertel"]),
+        ("de", "Die Union streitet in Hamburg", ["Hamburg"]),
+    ],
+)
+def test_an_own_place_needs_evidence_only_if_it_is_a_word(is_at_home, language, title, names):
+    own = [
+        OwnPlace(name, [], 53.56, 9.96, 900) for name in ("Union", "Richmond", "Schanzenviertel")
+    ]
+    parser = Geoparser(Gazetteer(own))
+    home = parser.stated_home(53.55, 9.99, 20_000) if is_at_home else None
+    found = places(parser, title, language=language, home=home)
+    assert [(place.name, place.country_code) for place in found] == [(n, "DE") for n in names]
+
+
 def test_a_learned_home_decides_between_namesakes(parser):
     home = parser.home(outlet_of(parser, TEXAS_PAPER))
     assert places(parser, "Fire in Paris")[0].country_code == "FR"

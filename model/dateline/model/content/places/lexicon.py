@@ -24,6 +24,8 @@ _UNLISTED_FREQUENCY = 2e-7
 # How much more often the words of a name stand together than chance would have it.
 _COLLOCATION = 30
 _MAX_SENSES = 64
+# A name is an everyday word if it is this frequent, beyond what its places explain.
+_EVERYDAY_FREQUENCY = 5e-6
 _CACHED = 1 << 15
 
 # The columns of a table of senses. The last four are rates: with no context, and where the context
@@ -43,7 +45,7 @@ class Form(NamedTuple):
 
 
 class Lexicon:
-    """Each public method remembers its recent answers."""
+    """Remembers its recent forms, frequencies and senses."""
 
     def __init__(self, gazetteer: Gazetteer) -> None:
         self.gazetteer = gazetteer
@@ -52,6 +54,12 @@ class Lexicon:
         self.frequency = lru_cache(_CACHED)(self._frequency)
         self.senses = lru_cache(_CACHED // 2)(self._senses)
         self._home_rates = lru_cache(256)(self._rates_by_country)
+
+    def is_everyday_word(self, key: str, language: str) -> bool:
+        """Such as "Union", but not "Richmond", which is frequent because of its towns."""
+        senses = self.senses(key, language)
+        as_place = float(senses[senses[:, KIND] != Kind.OWN, ANYWHERE].sum())
+        return self.frequency(key, language) > _EVERYDAY_FREQUENCY + 10 * as_place
 
     def _forms(self, before: str, word: str, language: str) -> tuple[Form, ...]:
         """The readings of a folded word that follows the start of a key, as written first."""

@@ -60,6 +60,7 @@ class Mention(NamedTuple):
     located: bool  # whether anything is said to be in it, or of it
     speaks: bool  # as in "Moscow says"
     within: frozenset[int]  # rows of divisions that it is said to lie in, as in "Paris, Texas"
+    attested: bool = False  # whether a dateline, "in" or the like shows one use to be a place
 
 
 class Mentions(NamedTuple):
@@ -99,7 +100,8 @@ def _merge(key: str, uses: list[_Use], text: str) -> Mention:
         # The article also has it in lower case.
         log_odds -= _STRONG
     odds = math.exp(log_odds) / min(frequency)
-    return Mention(key, odds, sum(salience), any(located), any(speaks), frozenset().union(*within))
+    holders, attested = frozenset[int]().union(*within), max(evidence) >= _STRONG
+    return Mention(key, odds, sum(salience), any(located), any(speaks), holders, attested)
 
 
 class _Passage:
@@ -176,7 +178,10 @@ class _Passage:
             is_initial = len(word) == 1 and self.text[before.start() - 1] == " " and word.isupper()
             return -_STRONG - _WEAK if is_initial else 0
         if key in rules.articles and not match.affix and self._kind(match) < Kind.REGION:
-            return -_CERTAIN
+            # Quarters and buildings take an article, unlike towns: "das Schanzenviertel".
+            is_own = self._kind(match) == Kind.OWN
+            is_name = is_own and not self.lexicon.is_everyday_word(match.key, self.language)
+            return 0 if is_name else -_CERTAIN
         if key in rules.locatives:
             return _STRONG
         if key in rules.links or (key in rules.civic and self.language != "en"):

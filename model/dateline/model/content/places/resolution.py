@@ -69,6 +69,10 @@ def candidates(lexicon: Lexicon, names: Sequence[tuple[Mention, str]]) -> Candid
     tables = []
     for mention, language in names:
         senses = lexicon.senses(mention.key, language)
+        # An own place outweighs any word's frequency, so one that is a word needs evidence.
+        is_in_doubt = not mention.attested and len(senses) and senses[0, KIND] == Kind.OWN
+        if is_in_doubt and lexicon.is_everyday_word(mention.key, language):
+            senses = senses[senses[:, KIND] != Kind.OWN]
         if mention.within:
             holders = senses[:, [REGION, COUNTRY]].tolist()
             senses = senses[[not mention.within.isdisjoint(each) for each in holders]]
@@ -106,6 +110,8 @@ def resolve(lexicon: Lexicon, mentions: Mentions, home: Home | None) -> list[int
     unlisted = _UNLISTED_RATE * home.in_region
     names = [each._replace(odds=1 / (1 / each.odds + unlisted)) for each in mentions.names]
     senses, name = candidates(lexicon, [(each, mentions.language) for each in names])
+    if not len(senses):
+        return []
     odds, at_home = _from_home(senses, home)
     if len(senses) > _MAX_CANDIDATES:
         likely = np.argpartition(-probabilities(odds, name), _MAX_CANDIDATES)[:_MAX_CANDIDATES]
