@@ -48,6 +48,11 @@ def test_files_as_people_save_them_give_the_same_list(imported, text):
     assert exported == PLACES
 
 
+def test_html_in_a_name_becomes_plain_text(imported):
+    _, exported = imported(f"{HEADER}<b>Rope &amp; Anchor</b>,53.5,9.9,400,<i>Rope</i>; Anchor\n")
+    assert exported == f"{HEADER}Rope & Anchor,53.5,9.9,400,Rope; Anchor\n"
+
+
 def test_an_import_replaces_the_list_and_an_export_restores_it(imported, dateline, backend):
     names = ["St Ives, Old Town", 'The "Pit"', "a;b", "[x]", "강남"]
     place = {"name": 'Quay, "East"', "lat": 1e-05, "lon": -179.123456789, "other_names": names}
@@ -63,6 +68,8 @@ def test_an_import_replaces_the_list_and_an_export_restores_it(imported, datelin
     ("row", "cause"),
     [
         (",53.5,9.9,,", "no name"),
+        ("Quay,53.5,9.9,,<b>East Quay; Old Quay</b>", "a piece of HTML"),
+        ("Quay,53.5,9.9,,Rope &amp; Anchor", "a piece of HTML"),
         ("Quay,53.5,,,", "both a latitude and a longitude"),
         ("Quay,0,0,,", "not both 0"),
         ("Quay,151.2,-33.9,,", "swapped"),

@@ -17,6 +17,8 @@ MAX_OTHER_NAMES = 20
 # A smaller radius was most likely meant as kilometres or miles.
 _LEAST_RADIUS_METERS, _MOST_RADIUS_METERS = 25, 1_000_000
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+# What is left of HTML when a list is split inside an element, or at the end of an entity.
+_BROKEN_HTML = re.compile(r"</?[a-z][a-z0-9]*(?:/?>|\s+[\w-]+=)|&(?:#x?[0-9a-f]+|amp|nbsp|quot)$")
 
 
 class PlaceList:
@@ -86,6 +88,8 @@ def _checked(row: ListedPlace) -> OwnPlace:
 def _check_name(name: str) -> None:
     if _CONTROLS.search(name):
         raise Unreadable(f"the name {quoted(name)} holds a character that is not text")
+    if _BROKEN_HTML.search(name.lower()):
+        raise Unreadable(f"the name {quoted(name)} holds a piece of HTML. Write it as plain text")
     if len(name.encode()) > NAME_BYTES:
         raise Unreadable(f"the name {quoted(name)} is longer than {NAME_BYTES} bytes")
     if not any(map(str.isalpha, name)):
