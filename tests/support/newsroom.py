@@ -2,6 +2,7 @@
 
 import random
 import uuid
+import zlib
 
 NOW = 1_750_000_000
 HOME = {"latitude": 52.3731, "longitude": 4.8922, "accuracy_meters": 15}
@@ -22,16 +23,18 @@ SUBJECTS = {
 def articles(each=10, subjects=SUBJECTS, time=None, seed=0, prefix=""):
     """`each` articles a subject, with ids such as sports-3 and the subject as their category.
 
-    With a `time`, each subject's are published a minute apart up to it; otherwise on arrival.
+    A name in each title makes it a story of its own. With a `time`, each subject's are published a
+    minute apart up to it; otherwise on arrival.
     """
     rng = random.Random(seed)
     made = []
     for number in range(each):
         for subject in subjects:
             words = SUBJECTS[subject].split()
+            name = f"x{zlib.crc32(f'{prefix}{subject}{number}'.encode()):x}"
             article = {
                 "id": f"{prefix}{subject}-{number}",
-                "title": " ".join(rng.sample(words, 4)).capitalize(),
+                "title": " ".join([*rng.sample(words, 4), name]).capitalize(),
                 "body": " ".join(rng.choices(rng.sample(words, 10), k=40)) + ".",
                 "url": f"https://{subject}.example/{prefix}{number}",
                 "language": "en",

@@ -47,6 +47,7 @@ def fixed_kernel(function: Function) -> Function:
     `make test-bounds` it checks every call, and other types are an error.
     """
     dispatcher: Any = kernel(function)
+    call: Callable[..., Any]
 
     def first_call(*arguments: Any) -> Any:
         nonlocal call

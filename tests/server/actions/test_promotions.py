@@ -24,7 +24,7 @@ def test_a_bad_promotion_is_refused(backend, fields, reason):
     with pytest.raises(ApiError, match=r"promotion\.") as caught:
         promotions.promote(backend, Promotion(**{"article_id": "a", "boost": 2, **fields}))
     assert caught.value.reason == reason
-    assert running(backend.database, 0) == []
+    assert running(backend.database, 0) == {}
 
 
 def test_a_promotion_lasts_a_day_and_replaces_the_last(backend):
@@ -32,10 +32,10 @@ def test_a_promotion_lasts_a_day_and_replaces_the_last(backend):
     before = backend.now()
     pin = promotions.promote(backend, Promotion(article_id="a", pinned=True, boost=math.nan))
     assert int(before) <= pin.end_time.seconds - 86_400 <= backend.now()
-    assert [promotion for _, promotion in running(backend.database, 0)] == [pin]
+    assert list(running(backend.database, 0).values()) == [pin]
     assert pin.boost == 0
     promotions.end(backend, "a")
-    assert running(backend.database, 0) == []
+    assert running(backend.database, 0) == {}
 
 
 def test_at_the_limit_a_promotion_can_be_changed_but_not_added(backend, monkeypatch):

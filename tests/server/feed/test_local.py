@@ -157,3 +157,21 @@ def test_a_readers_places_have_names_and_their_home_can_be_changed_and_forgotten
     server.call("UpdateReader", token, reader={"home": {"name": "Mine", "area": HOBART}})
     server.call("ForgetLocations", token)
     assert server.call("GetReader", token).reader == cleared
+
+
+def test_a_home_is_stored_no_more_precisely_than_a_fix(server):
+    area = {"latitude": -42.881234567, "longitude": 147.327654321}
+    _, token = server.sign_up(home={"area": area})
+    stored = server.call("GetReader", token).reader.home.area
+    assert (stored.latitude, stored.longitude) == (-42.8812, 147.3277)
+
+
+def test_what_an_edit_states_wins_before_it_is_enriched_again(server):
+    untagged = local("Hobart", 0) | {"id": "a", "language": ""}
+    server.publish([untagged])
+    server.advance(NOW)
+    before = server.call("GetArticle", article_id="a").article
+    assert (before.detected_language, before.places[0].name) == ("en", "Hobart")
+    server.publish([untagged | {"language": "fr", "place": PERTH}])
+    after = server.call("GetArticle", article_id="a").article
+    assert not after.detected_language and not after.places

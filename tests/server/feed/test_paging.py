@@ -40,10 +40,8 @@ def test_pages_stay_full_and_never_repeat_while_everything_changes(server, rpc, 
 
 def test_similar_articles_come_a_page_at_a_time(server):
     asked = {"rpc": "ListSimilarArticles", "article_id": "sports-0"}
-    assert (
-        len(at_once := whole(server, **asked)) > 6
-        and whole(server, page_size=3, **asked) == at_once
-    )
+    assert len(at_once := whole(server, **asked)) > 2
+    assert whole(server, page_size=2, **asked) == at_once
 
 
 def test_a_token_outlasts_a_new_model_and_works_on_another_worker(server):

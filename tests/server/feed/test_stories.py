@@ -81,6 +81,27 @@ def test_an_outlets_other_angle_stays_if_readers_read_both(server):
     assert quakes_in(whole(server, reader_id="ann")) == ["quake-angle"]
 
 
+def test_a_story_returns_to_those_who_read_only_what_was_retracted(server):
+    server.record([event("quake-Courier", reader_id="ann")])
+    server.publish([news("copy", QUAKE["Courier"], time=NOW, source="Late")])
+    server.call("RetractArticles", article_ids=["quake-Courier"])
+    server.advance(NOW)
+    feed = whole(server, reader_id="ann")
+    assert quakes_in(feed) and "copy" not in feed
+
+
+def test_trending_and_similar_lists_hold_no_copy_of_what_was_read_or_asked_about(server):
+    server.publish([news("copy", QUAKE["Courier"], time=NOW, source="Late")])
+    server.record([event("quake-Courier", reader_id="ann"), *crowd("copy", 3)])
+    server.advance(NOW)
+    like = {"rpc": "ListSimilarArticles", "article_id": "quake-Herald"}
+    for asked in (like, {"rpc": "ListTrendingArticles"}):
+        assert "copy" in whole(server, **asked)
+        assert "copy" not in whole(server, reader_id="ann", **asked)
+    similar = whole(server, "ListSimilarArticles", article_id="quake-Courier")
+    assert "quake-Herald" in similar and not {"copy", "quake-Courier"} & set(similar)
+
+
 def test_a_pin_outranks_our_idea_of_its_story(server):
     server.record([event("quake-Courier", reader_id="ann")])
     server.call("PromoteArticle", promotion={"article_id": "quake-Herald", "pinned": True})

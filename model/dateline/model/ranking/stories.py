@@ -37,7 +37,9 @@ def seen(articles: Articles, numbers: Array) -> Seen:
     stories, copy_groups = np.empty(count, np.int64), np.empty(count, np.int64)
     for k in range(count):
         listing = articles.listings[rows[k]]
-        stories[k], copy_groups[k] = listing["story"], listing["copy_group"]
+        # What was retracted has told nobody its story: the correction must reach its readers.
+        stories[k] = -listing["number"] if listing["retracted"] else listing["story"]
+        copy_groups[k] = listing["copy_group"]
     index, latest = index_of(stories), np.full(count, -np.inf)
     for k in range(count):
         first = position(index, stories[k])

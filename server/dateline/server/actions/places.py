@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from dateline.model.content.places.gazetteer import OwnPlace
+from dateline.model.geo import Fix
 from dateline.server.actions import checks
 from dateline.server.backend import Backend
 from dateline.server.errors import invalid
-from dateline.server.fixes import check_area, radius_of
+from dateline.server.fixes import check_area, coarsened, radius_of
 from dateline.server.state import localities
 from dateline.server.store import own_places
 from dateline.v1.common_pb2 import Area, Locality
@@ -20,7 +21,10 @@ def located(backend: Backend, field: str, given: Locality) -> Locality:
     within = checks.prose(f"{field}.within", given.within, checks.NAME_BYTES)
     if given.HasField("area"):
         check_area(f"{field}.area", area := given.area)
-        area = Area(latitude=area.latitude, longitude=area.longitude, radius_meters=radius_of(area))
+        centre = coarsened(Fix(area.latitude, area.longitude, 0))  # an app may take it from GPS
+        area = Area(
+            latitude=centre.latitude, longitude=centre.longitude, radius_meters=radius_of(area)
+        )
         return Locality(name=name, area=area, within=within)
     if found := localities.search(backend.database, ", ".join(filter(None, [name, within])), 1):
         return found[0]

@@ -62,7 +62,7 @@ def similar(state: State, reader: Reader, request: pb.ListSimilarArticlesRequest
         message = "article_id names no article that readers can get. Send an id from a feed."
         raise not_found("ARTICLE_NOT_FOUND", message)
     query.scope, query.given = feed_scope, None
-    query.exclude(numbers)
+    query.exclude_copies_of(np.concatenate([numbers, query.history.consumed]))
     strategy = Strategy("similar", partial(plain.most_like, int(numbers[0])))
     plan = _plan(query, request, strategy, "", f"similar {numbers[0]}")
     return _reply(plan, fill(plan))
@@ -70,6 +70,7 @@ def similar(state: State, reader: Reader, request: pb.ListSimilarArticlesRequest
 
 def trending(state: State, reader: Reader, request: pb.ListTrendingArticlesRequest) -> bytes:
     query = FeedQuery(state, reader, fix_of(request.location))
+    query.exclude_copies_of(query.history.consumed)
     plan = _plan(query, request, Strategy("nearby", plain.most_read_nearby), "", "nearby")
     return _reply(plan, fill(plan))
 

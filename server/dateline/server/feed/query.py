@@ -8,6 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from dateline.model.compiled import Array
 from dateline.model.geo import Fix
+from dateline.model.hashing import positions
 from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import ATTRIBUTES, CATEGORY, LANGUAGE, SOURCE, value_id
 from dateline.model.ranking.eligibility import NO_NUMBERS, Scope, eligible_rows
@@ -74,6 +75,13 @@ class FeedQuery:
 
     def exclude(self, numbers: Array) -> None:
         self.scope = self.scope._replace(excluded=np.concatenate([self.scope.excluded, numbers]))
+
+    def exclude_copies_of(self, numbers: Array) -> None:
+        """For lists that do not go by stories."""
+        listings, rows = self.view.articles.listings, self.view.rows(numbers)
+        groups = listings["copy_group"][: self.view.articles.size]
+        is_copy = positions(listings["copy_group"][rows[rows >= 0]], groups.copy()) >= 0
+        self.exclude(self.numbers(np.flatnonzero(is_copy)))
 
     def follow(self, served: Array) -> None:
         self.served = np.concatenate([self.served, served])

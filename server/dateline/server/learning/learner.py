@@ -69,7 +69,7 @@ class Learner:
         return worked
 
     def catch_up(self, is_mine: Callable[[], bool] = lambda: True) -> None:
-        """Enrich, and do all the work that is due now. It ends even if events keep bringing more."""
+        """Enrich, and do all that is due now. It ends even if events keep bringing more."""
         if is_mine():
             self._enricher.catch_up()
         self.state.maintain()

@@ -33,9 +33,10 @@ class Listing(NamedTuple):
         """The card with what has been inferred. Serialised messages merge end to end."""
         if self.inferred is None:
             return self.card
-        return (
-            self.card + self.inferred + Article(story_id=f"{self.story:016x}").SerializeToString()
-        )
+        story = Article(story_id=f"{self.story:016x}").SerializeToString()
+        may_be_stale = self.version > (self.position or 0)
+        inferred = _not_overruled(self.inferred, self.card) if may_be_stale else self.inferred
+        return self.card + inferred + story
 
 
 class _ArticleRow(NamedTuple):
@@ -55,6 +56,17 @@ class _TextRow(NamedTuple):
     word_counts: bytes
     word_labels: str
     body: str
+
+
+def _not_overruled(inferred: bytes, card: bytes) -> bytes:
+    """Until an edit is enriched, what it states wins over what was inferred before."""
+    found, stated = Article.FromString(inferred), Article.FromString(card)
+    if stated.language.strip():
+        found.ClearField("detected_language")
+    centres = [(place.area.latitude, place.area.longitude) for place in found.places]
+    if stated.HasField("place") and centres != [(stated.place.latitude, stated.place.longitude)]:
+        found.ClearField("places")
+    return found.SerializeToString()
 
 
 def story_number(story_id: str) -> int | None:

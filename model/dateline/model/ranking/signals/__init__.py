@@ -3,19 +3,21 @@
 A score is the sum of the signals times their weights, in units of log-odds of being read next.
 """
 
+import importlib
+import pkgutil
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from dateline.model.compiled import leaf
-from dateline.model.ranking.signals import covisitation, feedback, locality, popularity, similarity
 from dateline.model.ranking.signals.signal import Signal
 
-SIGNALS = tuple(
-    found._replace(name=name)
-    for module in (popularity, similarity, covisitation, locality, feedback)
-    for name, found in vars(module).items()
+_DECLARED = {
+    name: found
+    for module in pkgutil.iter_modules(__path__, f"{__name__}.")
+    for name, found in vars(importlib.import_module(module.name)).items()
     if isinstance(found, Signal)
-)
+}
+SIGNALS = tuple(signal._replace(name=name) for name, signal in _DECLARED.items())
 COUNT = len(SIGNALS)
 # Each signal's row in a matrix of values, and its column in the weights.
 INDEX = {signal.name: index for index, signal in enumerate(SIGNALS)}
