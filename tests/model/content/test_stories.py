@@ -28,10 +28,10 @@ WARNING = (
 )
 
 
-def article(number, title, body="", after=0, outlet=None, language="en", places=()):
+def article(number, title, body="", after=0, outlet=None, language="en", **fields):
     outlet = f"outlet {number}" if outlet is None else outlet
     bag = text.bag(title, body, language)
-    return Article(number, NOW + after, outlet, title, body, bag, language, places)
+    return Article(number, NOW + after, outlet, title, body, bag, language, **fields)
 
 
 def one_by_one(articles, clustering=None):
@@ -80,6 +80,43 @@ def test_known_stories_are_found_in_any_order_and_batch_size(seed, size):
 
 def test_one_shared_word_is_not_a_story():
     assert not together(article(1, "Ferry aground"), article(2, "Ferry timetable"))
+
+
+TOWN_NEWS = [
+    "{} man jailed for arson",
+    "{} man rows across strait",
+    "{} council sells car park",
+    "{} council hires lifeguards",
+    "New cinema opens in {}",
+    "{} dentists warn of sugar",
+    "Frost ruins {} cherry crop",
+    "{} choir tours abroad",
+]
+
+
+@pytest.mark.parametrize("town", ["Hobart", "Alice Springs"])
+def test_a_towns_name_and_one_more_word_are_not_a_story(town):
+    titles = [f"Ferry runs aground in fog off {town}"] * 6 + [t.format(town) for t in TOWN_NEWS]
+    got = one_by_one(article(n, title, towns=[town]) for n, title in enumerate(titles))
+    assert len({each.story for each in got.values()}) == 1 + len(TOWN_NEWS)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_headlines_do_not_snowball_around_a_word(seed):
+    """Each has one of four common words, and four of 400 others."""
+    rng = random.Random(seed)
+    titles = [
+        " ".join([f"common{rng.randrange(4)}", *(f"w{n}" for n in rng.sample(range(400), 4))])
+        for _ in range(120)
+    ]
+    got = one_by_one(article(n, title) for n, title in enumerate(titles))
+    assert max(Counter(each.story for each in got.values()).values()) <= 8
+
+
+def test_articles_without_a_place_do_not_outvote_those_with_one():
+    places = [[], [], [], [HOBART], [PERTH]]
+    got = one_by_one(article(n, "Man jailed for arson", places=p) for n, p in enumerate(places))
+    assert got[0].story == got[3].story != got[4].story
 
 
 def test_articles_without_words_stay_apart():
@@ -181,6 +218,56 @@ def test_a_lightly_edited_wire_story_is_a_copy():
 def test_an_identical_text_is_a_copy_weeks_later():
     got = one_by_one([article(1, FERRY, REPORT), article(2, FERRY, REPORT, after=20 * DAY)])
     assert got[1].copy_group == got[2].copy_group
+
+
+@pytest.mark.parametrize("is_stated", [False, True])
+def test_only_stated_places_part_identical_texts(is_stated):
+    got = one_by_one(
+        article(n, FERRY, REPORT, places=[place], is_place_stated=is_stated)
+        for n, place in enumerate([HOBART, PERTH])
+    )
+    assert (got[0].story != got[1].story) == (got[0].copy_group != got[1].copy_group) == is_stated
+
+
+@pytest.mark.parametrize(("url", "same"), [("/ferry", True), ("/other", False), ("", False)])
+def test_a_headline_for_the_same_page_is_a_copy_days_later(url, same):
+    first = article(1, FERRY, outlet="Mercury", url=url and "/ferry")
+    got = one_by_one([first, article(2, FERRY, after=5 * DAY, outlet="Mercury", url=url)])
+    assert (got[1].copy_group == got[2].copy_group) == same
+
+
+def test_a_storys_first_figure_is_a_development():
+    got = one_by_one([article(1, FERRY), article(2, f"{FERRY}: 14 hurt", after=8 * HOUR)])
+    assert got[1].story == got[2].story and got[2].development
+
+
+def test_an_article_under_embargo_hides_no_development():
+    embargoed = article(2, "Bruny Island ferry aground: why 14 were hurt", after=DAY)
+    got = one_by_one([article(1, FERRY), embargoed, article(3, f"{FERRY}: 14 hurt", after=DAY / 3)])
+    assert got[1].story == got[2].story == got[3].story and got[3].development
+
+
+def test_a_developments_retellings_are_its_copies_unless_they_add_to_it():
+    titles = [
+        f"{FERRY}, 3 hurt",
+        f"{FERRY}, 14 hurt",
+        "14 hurt on Bruny Island ferry",
+        "Captain charged with negligence after 14 hurt on Bruny Island ferry",
+    ]
+    got = one_by_one(article(n, title, after=4 * n * HOUR) for n, title in enumerate(titles))
+    assert got[1] == got[2] and got[2].development
+    assert got[3].development and got[3].copy_group != got[1].copy_group
+
+
+@pytest.mark.parametrize("hours", [1, 8])
+@pytest.mark.parametrize("title", [FERRY, f"{FERRY}, 3 hurt"])
+def test_an_edit_with_a_new_figure_is_a_development(title, hours):
+    clustering = Clustering()
+    before = one_by_one([article(n, title, REPORT, after=n * HOUR) for n in (0, 1)], clustering)
+    edited = article(1, f"{FERRY}, 14 hurt", REPORT, after=hours * HOUR)
+    after = clustering.add([edited])
+    assert after[1].story == before[0].story and after[1].copy_group != before[0].copy_group
+    assert after[1].development and clustering.add([edited]) == after
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,34 @@ def test_an_edit_is_enriched_again(server):
     assert places_of(server, second["id"]) == ["Hobart"]
 
 
+@pytest.mark.parametrize(
+    ("language", "titles"),
+    [
+        ("en", ["Hobart council sells car park", "Hobart council hires lifeguards"]),
+        ("ru", ["В Москве полиция нашла картину", "В Москве полиция закрыла рынок"]),
+    ],
+)
+def test_a_towns_name_does_not_make_a_story(server, language, titles):
+    enriched(server, [news(f"{n}", t, language=language, source=t) for n, t in enumerate(titles)])
+    assert places_of(server, "0") == places_of(server, "1") != []
+    assert get(server, "0").story_id != get(server, "1").story_id
+
+
+def test_a_development_reaches_each_reader_once_whoever_reports_it(server):
+    titles = {
+        "first": "Earthquake in northern Peru kills 12",
+        "toll": "Earthquake in northern Peru kills 340",
+        "retold": "340 killed by Peru earthquake",
+    }
+    times = [NOW - 9 * HOUR, NOW - 2 * HOUR, NOW - HOUR]
+    made = zip(titles.items(), times, strict=True)
+    enriched(server, [news(id, title, time=time, source=id) for (id, title), time in made])
+    server.record([event("first", reader_id="ann"), event("toll", reader_id="bob")])
+    assert ids_in(server.call("Recommend", reader_id="bob")) == []
+    server.call("RetractArticles", article_ids=["toll"])
+    assert ids_in(server.call("Recommend", reader_id="ann")) == ["retold"]
+
+
 def test_an_edit_during_enrichment_is_not_lost(server, monkeypatch):
     find_places, edits = steps.find_places, [local("Hobart", 1) | {"id": "a"}]
 

@@ -21,11 +21,14 @@ class Article(NamedTuple):
     bag: Bag  # of that title and body
     language: str  # a primary subtag, or empty
     places: Sequence[Place] = ()  # the main one first
+    is_place_stated: bool = False  # by the publisher, and not inferred
+    towns: Sequence[str] = ()  # the names of its towns and districts, in its own language too
+    url: str = ""
 
 
 class Assignment(NamedTuple):
     """All that must be stored for an article. Ids are positive and fit a signed 64-bit integer."""
 
     story: int
-    copy_group: int  # shared by identical and lightly edited texts
+    copy_group: int  # shared by identical and lightly edited texts, and reports of one new figure
     development: bool  # It came hours into its story, and said much that was new to it.

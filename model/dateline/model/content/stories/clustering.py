@@ -1,9 +1,11 @@
 """Online agglomerative clustering of TF-IDF vectors.
 
 An article starts as a story of its own. While some story is close enough to it, the two merge.
-`linkage` says what is close enough, and `templates` can forbid a merge.
+`linkage` says what is close enough, and `templates` can forbid a merge. `novelty` says what an
+article adds to the story that it joins.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -36,6 +38,7 @@ class Clustering:
         self._window = Window(capacity)
         self._stories: dict[int, Story] = {}
         self._assignments: dict[int, Assignment] = {}
+        self._by_fingerprint: dict[int, int] = {}  # the number of the last article to have each
 
     def __contains__(self, number: int) -> bool:
         return number in self._assignments
@@ -55,6 +58,7 @@ class Clustering:
             changed.add(article.number)
             if article.number in new or not self._edit(article.number, described):
                 changed.update(self._insert(article, described))
+            self._by_fingerprint[described.fingerprint] = article.number
         result = {number: self._assignments[number] for number in changed}
         for article in new.values():
             self._admit(article.number, article.time)
@@ -72,7 +76,9 @@ class Clustering:
                 continue
             self._frequencies.count(article.bag, article.language)
             self._assignments[article.number] = assignment
-            members[assignment.story][article.number] = features(article, self._frequencies)
+            described = features(article, self._frequencies)
+            members[assignment.story][article.number] = described
+            self._by_fingerprint[described.fingerprint] = article.number
             times[article.number] = article.time
         for id, articles in members.items():
             if len(articles) > 1:
@@ -89,15 +95,8 @@ class Clustering:
         id = digest(number, article.time, described.fingerprint)
         story = Story.of(id, {number: described}, self._frequencies)
         # An article that is edited back to its first text returns to the story that it began.
-        match = self._stories.get(id) or self._nearest(story)
-        # Equal texts are copies at any distance in time. Equal headlines may be weekly fixtures.
-        copy_group = described.fingerprint if article.body else id
-        development = False
-        if match and (original := novelty.original(described, match)) is not None:
-            copy_group = self._assignments[original].copy_group
-        elif match:
-            development = novelty.is_development(described, match, self._frequencies)
-        self._assignments[number] = Assignment(id, copy_group, development)
+        match = self._stories.get(id) or self._of_twin(story, described) or self._nearest(story)
+        self._assignments[number] = self._assign(id, described, match)
 
         moved: list[int] = []
         while match:
@@ -111,6 +110,31 @@ class Clustering:
         self._post(story, article.time)
         return moved
 
+    def _assign(
+        self, id: int, described: Features, story: Story | None, is_edit: bool = False
+    ) -> Assignment:
+        """Give an article its copy group and its flag, by what it adds to a story."""
+        original = self._by_fingerprint.get(described.fingerprint)
+        if story and original is None:
+            original = novelty.original(described, story)
+        if story and original is None:
+            if novelty.is_development(described, story, self._frequencies, is_edit):
+                return Assignment(id, described.fingerprint, development=True)
+            # As a development's copy, its retelling reaches just the readers who missed it.
+            first = novelty.first_report(described, story)
+            if first is not None and self._assignments[first].development:
+                original = first
+        if original is None:
+            return Assignment(id, described.fingerprint, development=False)
+        return self._assignments[original]._replace(story=id)
+
+    def _of_twin(self, story: Story, described: Features) -> Story | None:
+        """The story of an identical article, whatever its words and places, if it is still open."""
+        if (twin := self._by_fingerprint.get(described.fingerprint)) is None:
+            return None
+        other = self._stories[self._assignments[twin].story]
+        return other if linkage.threshold(story, other) < math.inf else None
+
     def _nearest(self, story: Story) -> Story | None:
         """The most similar story that this one may merge with."""
         if not story.words:
@@ -120,13 +144,14 @@ class Clustering:
         candidates = list(islice((each for each in live if each.words), _CANDIDATES))
         if not candidates:
             return None
-        cosines, shared = self._frequencies.compare(
+        cosines, parts = self._frequencies.compare(
             story.vector, [each.vector for each in candidates], story.language
         )
         for at in np.argsort(-cosines).tolist():
             other: Story = candidates[at]
-            is_close = cosines[at] >= linkage.threshold(story, other, shared[at])
-            if is_close and not templates.conflict(story, other):
+            if cosines[at] >= linkage.threshold(story, other) and not (
+                linkage.is_chance(story, other, parts[at]) or templates.conflict(story, other)
+            ):
                 return other
         return None
 
@@ -136,7 +161,10 @@ class Clustering:
         old = story.articles[number]
         is_redated = abs(old.time - described.time) > linkage.MAX_GAP
         stays = containment(old, described) >= _CORRECTED and not is_redated
+        self._forget(number, old)
         if stays:
+            if novelty.is_update(old, described, story, self._frequencies):
+                self._assignments[number] = self._assign(story.id, described, story, is_edit=True)
             story.articles[number] = described
         else:
             del story.articles[number]
@@ -160,9 +188,13 @@ class Clustering:
         heaviest = weights.argsort()[-_KEYWORDS:]
         return story.vector.ids[heaviest], weights[heaviest] / np.sqrt(weights @ weights)
 
+    def _forget(self, number: int, described: Features) -> None:
+        if self._by_fingerprint.get(described.fingerprint) == number:
+            del self._by_fingerprint[described.fingerprint]
+
     def _admit(self, number: int, time: float) -> None:
         if (leaving := self._window.admit(number, time)) is not None:
             story = self._stories[self._assignments.pop(leaving).story]
-            del story.articles[leaving]
+            self._forget(leaving, story.articles.pop(leaving))
             if not story.articles:
                 del self._stories[story.id]

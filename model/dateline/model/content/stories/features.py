@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from dateline.model.content import text
 from dateline.model.content.stories.articles import Article, Place
 from dateline.model.content.stories.vectors import Frequencies, Vector, term_frequencies
 from dateline.model.content.text import TITLE_WEIGHT, Bag
@@ -25,6 +26,7 @@ class Features(NamedTuple):
     language: str
     places: tuple[Place, ...]
     vector: Vector
+    towns: tuple[int, ...]  # the words that name its towns
     body_words: int  # distinct, and not in the title
     headline: tuple[int, ...]  # the title's words, in order
     lower_case: tuple[int, ...]  # those of them that are certainly not names
@@ -32,7 +34,7 @@ class Features(NamedTuple):
     subject: tuple[int, ...]  # the rarest of them, if there is a body
     numbers: tuple[str, ...]  # in the title; a bag has none
     sketch: int  # a bit for each word of the whole text
-    fingerprint: int  # of the text and its main place
+    fingerprint: int  # shared only by articles that are copies however far apart they are
 
 
 def features(article: Article, frequencies: Frequencies) -> Features:
@@ -51,6 +53,7 @@ def features(article: Article, frequencies: Frequencies) -> Features:
         language=article.language,
         places=tuple(article.places),
         vector=frequencies.heaviest(term_frequencies(bag), article.language, _WORDS),
+        towns=tuple(text.bag("", " ".join(article.towns), article.language).ids.tolist()),
         body_words=body_words,
         headline=tuple(headline),
         lower_case=tuple(lower_case),
@@ -58,7 +61,7 @@ def features(article: Article, frequencies: Frequencies) -> Features:
         subject=_rarest(list(headline), frequencies, article.language) if body_words else (),
         numbers=tuple(numbers),
         sketch=int.from_bytes(np.packbits(bits).tobytes()),
-        fingerprint=digest(article.title, article.body, *article.places[:1]),
+        fingerprint=_fingerprint(article, has_body=body_words > 0),
     )
 
 
@@ -78,6 +81,16 @@ def containment(one: Features, other: Features) -> float:
     fewer, more = sorted([one.sketch.bit_count(), other.sketch.bit_count()])
     chance = fewer * more / _SKETCH_BITS
     return ((one.sketch & other.sketch).bit_count() - chance) / max(fewer - chance, 1)
+
+
+def _fingerprint(article: Article, has_body: bool) -> int:
+    # An inferred place depends on the outlet, so it would part the copies of a wire story.
+    place = article.places[:1] if article.is_place_stated else ()
+    if has_body:
+        return digest(article.title, article.body, *place)
+    # Equal headlines may be weekly fixtures, unless they lead to the same page.
+    page = article.url or (article.number, article.time)
+    return digest(article.title, article.body, article.outlet, page, *place)
 
 
 def _rarest(words: list[int], frequencies: Frequencies, language: str) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import math
 
+from dateline.model.compiled import Array
 from dateline.model.content.stories.story import Story
 from dateline.model.decay import DAY
 
@@ -16,18 +17,20 @@ _HEADLINES, _FULL_TEXTS = 0.2, 0.3
 _OWN_HEADLINES, _OWN_FULL_TEXTS = 0.35, 0.55
 # A summary is part headline. A body that adds this many distinct words is a full text.
 _FULL_TEXT_WORDS = 15
-# One shared word is chance, unless a story of this many articles has shown that word to matter.
-_ESTABLISHED = 4
+# The cosine that must be left without the words that may be shared by chance.
+_BEYOND_CHANCE = 0.1
+# A story has shown its main word to matter once it has this many articles, and they are as alike
+# as headlines that share two words in eight. Those that gather around one word are less so.
+_ESTABLISHED, _ALIKE = 5, 0.25
+# Above this cosine, two stories have no words but those that they share.
+_SAME_WORDS = 0.95
 
 
-def threshold(one: Story, other: Story, shared_words: int) -> float:
+def threshold(one: Story, other: Story) -> float:
     """The least cosine between their centroids at which two stories merge."""
     gap = max(one.start - other.end, other.start - one.end, 0)
     span = max(one.end, other.end) - min(one.start, other.start)
     if gap > MAX_GAP or span > MAX_SPAN:
-        return math.inf
-    is_chance = shared_words < min(2, max(one.words, other.words))
-    if is_chance and max(len(one), len(other)) < _ESTABLISHED:
         return math.inf
 
     fullness = min(min(one.body_words, other.body_words) / _FULL_TEXT_WORDS, 1)
@@ -41,3 +44,17 @@ def threshold(one: Story, other: Story, shared_words: int) -> float:
     cosine /= math.pow(one.cohesion * other.cohesion, fullness)
     # A night's silence costs little. The longest takes the threshold halfway to 1.
     return cosine + (1 - cosine) * (gap / MAX_GAP) ** 2 / 2
+
+
+def is_chance(one: Story, other: Story, parts: Array) -> bool:
+    """Whether their cosine rests on a town's name and one more word, as any local news may.
+
+    `parts` has the part in that cosine of each of the first story's words.
+    """
+    if parts.sum() >= _SAME_WORDS:
+        return False
+    towns = one.towns | other.towns
+    parts = parts * [word not in towns for word in one.vector.ids.tolist()]
+    larger = max(one, other, key=len)
+    is_established = len(larger) >= _ESTABLISHED and larger.likeness >= _ALIKE
+    return bool(parts.sum() - (0 if is_established else parts.max()) < _BEYOND_CHANCE)

@@ -1,6 +1,6 @@
 """What an article adds to its story: nothing (a copy), other words, or a development."""
 
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,20 +20,51 @@ _NEW_SHARE = 0.4
 
 def original(article: Features, story: Story) -> int | None:
     """The number of an article in the story that this one copies."""
-    for number, other in islice(reversed(story.articles.items()), _LATEST):
+    for number, other in story.last(_LATEST).items():
         if article.numbers == other.numbers and jaccard(article, other) >= _COPY:
             return number
     return None
 
 
-def is_development(article: Features, story: Story, frequencies: Frequencies) -> bool:
-    """Whether an article comes hours into a story, with enough new words or a new figure."""
-    # An article that arrives long after later ones is no news either.
-    if article.time < max(story.start + _CATCHING_UP, story.end - _CATCHING_UP):
-        return False
-    figures = {n for a in islice(reversed(story.articles.values()), _LATEST) for n in a.numbers}
-    if figures and not figures.issuperset(article.numbers):
+def first_report(article: Features, story: Story) -> int | None:
+    """The number of the story's earliest article with the figures in this one's headline."""
+    figures = set(article.numbers)
+    reports = {n: a.time for n, a in story.last(_LATEST).items() if figures.issubset(a.numbers)}
+    return min(reports, key=reports.__getitem__) if figures and reports else None
+
+
+def is_update(old: Features, new: Features, story: Story, frequencies: Frequencies) -> bool:
+    """Whether an edit is more than a correction. The story still holds the old text."""
+    if _has_new_figure(new, [old]):
         return True
+    return _has_new_words(new, [old], frequencies) and is_development(new, story, frequencies)
+
+
+def is_development(
+    article: Features, story: Story, frequencies: Frequencies, is_edit: bool = False
+) -> bool:
+    """Whether an article comes hours into a story, with a new figure or enough new words.
+
+    An edit often keeps the article's time, so it is taken to come late enough.
+    """
+    if not is_edit and article.time < story.start + _CATCHING_UP:
+        return False
+    known = _earlier(article, story)
+    return _has_new_figure(article, known) or _has_new_words(article, known, frequencies)
+
+
+def _has_new_figure(article: Features, known: Sequence[Features]) -> bool:
+    return not {figure for each in known for figure in each.numbers}.issuperset(article.numbers)
+
+
+def _has_new_words(article: Features, known: Sequence[Features], frequencies: Frequencies) -> bool:
+    if not known:
+        return False
     squares = frequencies.weights(article.vector, article.language) ** 2
-    is_new = ~np.isin(article.vector.ids, story.vector.ids)
-    return bool(squares[is_new].sum() >= _NEW_SHARE * squares.sum())
+    is_new = ~np.isin(article.vector.ids, np.concatenate([each.vector.ids for each in known]))
+    return bool(squares[is_new].sum() > _NEW_SHARE * squares.sum())
+
+
+def _earlier(article: Features, story: Story) -> list[Features]:
+    """What the story had told by then. Its later articles may still be under embargo."""
+    return [each for each in story.last(_LATEST).values() if each.time <= article.time]

@@ -16,6 +16,7 @@ class Story:
     id: int
     articles: dict[int, Features]  # by number
     vector: Vector  # the sum of the articles' vectors, cut to its heaviest words
+    towns: set[int]  # the words that name its articles' towns
     start: float
     end: float
     body_words: float  # the mean over its articles
@@ -31,6 +32,7 @@ class Story:
             id,
             articles,
             vector,
+            towns={word for a in each for word in a.towns},
             start=min(a.time for a in each),
             end=max(a.time for a in each),
             body_words=sum(a.body_words for a in each) / len(each),
@@ -55,8 +57,17 @@ class Story:
             return 1.0
         return min(float(np.linalg.norm(self.vector.values)) / len(self), 1.0)
 
+    @property
+    def likeness(self) -> float:
+        """The mean cosine between two of its articles' term frequencies. It must have two."""
+        return (len(self) * self.cohesion**2 - 1) / (len(self) - 1)
+
     def first(self, count: int) -> list[Features]:
         return list(islice(self.articles.values(), count))
+
+    def last(self, count: int) -> dict[int, Features]:
+        """By number, the last to join first."""
+        return dict(islice(reversed(self.articles.items()), count))
 
     def absorb(self, other: "Story", frequencies: Frequencies) -> None:
         self.body_words += (
@@ -64,6 +75,7 @@ class Story:
         )
         frequencies.unite([self.vector, other.vector])
         self.articles |= other.articles
+        self.towns |= other.towns
         self.vector = frequencies.heaviest(
             total([self.vector, other.vector]), self.language, _WORDS
         )

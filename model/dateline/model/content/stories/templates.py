@@ -8,6 +8,9 @@ from dateline.model.content.stories.story import Story
 
 # Of each story, this many articles are compared.
 _SAMPLE = 3
+# A story lies where its first articles with a place do, if they are at least this share of them.
+# Among fewer, a name that was taken for a town would split the story.
+_PLACE_SAMPLE, _PLACED = 12, 0.25
 # The most words that fill a template's blank: New South Wales.
 _BLANK = 3
 # A day, less the hours by which a daily report may be early.
@@ -15,7 +18,10 @@ _DAILY = 20 * 3600
 
 
 def conflict(one: Story, other: Story) -> bool:
-    """Whether at least half the pairs of their first articles are about different events."""
+    """Whether they lie apart, or half the pairs of their first articles tell other events."""
+    here, there = _placed(one), _placed(other)
+    if here and there and all(_other_place(a, b) for a in here for b in there):
+        return True
     ours, theirs = set(one.vector.ids.tolist()), set(other.vector.ids.tolist())
 
     def exclusive(our_words: Collection[int], their_words: Collection[int]) -> bool:
@@ -33,6 +39,12 @@ def conflict(one: Story, other: Story) -> bool:
         for b in other.first(_SAMPLE)
     ]
     return 2 * sum(votes) >= len(votes)
+
+
+def _placed(story: Story) -> list[Features]:
+    sample = story.first(_PLACE_SAMPLE)
+    placed = [each for each in sample if each.places]
+    return placed if len(placed) >= _PLACED * len(sample) else []
 
 
 def _other_place(a: Features, b: Features) -> bool:

@@ -81,12 +81,16 @@ class Frequencies:
         return Vector(vector.ids[kept], vector.values[kept])
 
     def compare(self, one: Vector, others: Sequence[Vector], language: str) -> tuple[Array, Array]:
-        """The cosine with each of the others, and the number of words shared. None may be empty."""
+        """The cosine with each of the others, and float32[others, n]: each word's part in it.
+
+        No vector may be empty.
+        """
         joined = Vector(*map(np.concatenate, zip(*others, strict=True)))
-        starts = np.cumsum([0] + [len(other.ids) for other in others[:-1]])
+        rows = np.repeat(np.arange(len(others)), [len(other.ids) for other in others])
         ours, theirs = self.weights(one, language), self.weights(joined, language)
         positions = np.minimum(one.ids.searchsorted(joined.ids), len(one.ids) - 1)
         shared = one.ids[positions] == joined.ids
-        dots = np.add.reduceat(ours[positions] * theirs * shared, starts)
-        norms = np.sqrt(np.add.reduceat(theirs * theirs, starts) * (ours @ ours))
-        return dots / norms, np.add.reduceat(shared, starts, dtype=np.int64)
+        parts = np.zeros((len(others), len(one.ids)), np.float32)
+        parts[rows[shared], positions[shared]] = theirs[shared]
+        parts *= ours / np.sqrt(np.bincount(rows, theirs * theirs) * (ours @ ours))[:, None]
+        return parts.sum(axis=1), parts

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dateline.model.content.places.geoparser import Geoparser
 from dateline.model.content.stories import articles as clustered
 from dateline.model.content.text import Bag
+from dateline.model.geo import LOCAL_METERS
 from dateline.model.ranking.attributes import OUTLET, outlet_of, primary_language, value_id
 from dateline.server.store import articles, enrichments
 from dateline.server.store.database import Sql
@@ -44,7 +46,7 @@ class Document:
     def language(self) -> str:
         return primary_language(self.article.language) or self.inferred.detected_language
 
-    def for_clustering(self) -> clustered.Article:
+    def for_clustering(self, geoparser: Geoparser) -> clustered.Article:
         areas = [place.area for place in self.inferred.places]
         return clustered.Article(
             number=self.number,
@@ -55,7 +57,22 @@ class Document:
             bag=self.bag,
             language=self.language,
             places=[clustered.Place(a.latitude, a.longitude, a.radius_meters) for a in areas],
+            is_place_stated=self.article.HasField("place"),
+            towns=self._towns(geoparser),
+            url=self.article.url,
         )
+
+    def _towns(self, geoparser: Geoparser) -> list[str]:
+        """The gazetteer's names for its towns, and those that its headline uses for them."""
+        names = {p.name for p in self.inferred.places if p.area.radius_meters <= LOCAL_METERS}
+        if not names:
+            return []
+        gazetteer = geoparser.gazetteer
+        return sorted(names) + [
+            mention.key
+            for mention in geoparser.mentions(self.article.title, "", self.language).names
+            if not names.isdisjoint(map(gazetteer.label, gazetteer.named(mention.key)[0].tolist()))
+        ]
 
     def enrichment(self, assignment: clustered.Assignment) -> Enrichment:
         return Enrichment(

@@ -79,7 +79,7 @@ class Enricher:
 
         steps.detect_languages(batch, outlets)
         homes = steps.find_places(batch, outlets, geoparser)
-        assignments = self._cluster(batch, now)
+        assignments = self._cluster(batch, geoparser, now)
 
         moved = [id for id, home in homes.items() if outlets[id].move_to(home)]
 
@@ -91,12 +91,14 @@ class Enricher:
 
         self._database.write(store)
 
-    def _cluster(self, batch: Sequence[Document], now: float) -> dict[int, Assignment]:
+    def _cluster(
+        self, batch: Sequence[Document], geoparser: Geoparser, now: float
+    ) -> dict[int, Assignment]:
         """The stories of a batch, and of the earlier articles that merges moved."""
-        clustering = self._clustering = self._clustering or self._restored(now)
+        clustering = self._clustering = self._clustering or self._restored(geoparser, now)
         kept, added = {}, []
         for each in batch:
-            article, old = each.for_clustering(), each.stored.enrichment
+            article, old = each.for_clustering(geoparser), each.stored.enrichment
             is_open = each.number in clustering or (
                 each.is_edited and article.time >= now - _OPEN_SECONDS
             )
@@ -106,11 +108,11 @@ class Enricher:
                 added.append(article)
         return kept | clustering.add(added)
 
-    def _restored(self, now: float) -> Clustering:
+    def _restored(self, geoparser: Geoparser, now: float) -> Clustering:
         clustering = Clustering(_MOST_OPEN)
         numbers = enrichments.recent(self._database, now - _OPEN_SECONDS, _MOST_OPEN)
         clustering.restore(
-            (each.for_clustering(), assignment_of(each.stored.enrichment))
+            (each.for_clustering(geoparser), assignment_of(each.stored.enrichment))
             for start in range(0, len(numbers), BATCH)
             for each in documents.load(self._database, numbers[start : start + BATCH])
             if each.stored.enrichment
