@@ -19,9 +19,9 @@ _OWN_HEADLINES, _OWN_FULL_TEXTS = 0.35, 0.55
 _FULL_TEXT_WORDS = 15
 # The cosine that must be left without the words that may be shared by chance.
 _BEYOND_CHANCE = 0.1
-# A story has shown its main word to matter once it has this many articles, and they are as alike
-# as headlines that share two words in eight. Those that gather around one word are less so.
-_ESTABLISHED, _ALIKE = 5, 0.25
+# A story has shown its main word to matter once it has this many articles, and they are more alike
+# than headlines that share one word in six.
+_ESTABLISHED, _ALIKE = 5, 0.18
 # Above this cosine, two stories have no words but those that they share.
 _SAME_WORDS = 0.95
 
@@ -53,7 +53,7 @@ def is_chance(one: Story, other: Story, parts: Array) -> bool:
     """
     if parts.sum() >= _SAME_WORDS:
         return False
-    towns = one.towns | other.towns
+    towns = one.towns & other.towns
     parts = parts * [word not in towns for word in one.vector.ids.tolist()]
     larger = max(one, other, key=len)
     is_established = len(larger) >= _ESTABLISHED and larger.likeness >= _ALIKE
