@@ -94,7 +94,7 @@ def borrowed(_: Any, value: Any) -> Any:
 
 
 def _jitable(function: Function, is_leaf: bool) -> Function:
-    jit = register_jitable(no_cfunc_wrapper=True, _nrt=not is_leaf, forceinline=is_leaf, **_OPTIONS)
+    jit = register_jitable(no_cfunc_wrapper=True, _nrt=not is_leaf, forceinline=True, **_OPTIONS)
     return cast(Function, jit(function))
 
 
