@@ -17,7 +17,7 @@ test: $(VENV)/.test
 # Kernels with bounds checks are cached apart, since numba cannot tell them from the others.
 test-bounds: $(VENV)/.test
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds-checked $(BIN)/pytest -n 2 -m "not postgres" \
-		tests/model/ranking tests/model/stats tests/server/feed tests/server/state
+		tests/model/ranking tests/model/stats tests/server/feed tests/server/state tests/server/learning
 
 test-postgres: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m postgres

@@ -1,7 +1,7 @@
 """Writing a page in protobuf's wire format, around articles that are serialised already.
 
-Building twenty messages in Python would cost more than ranking them. The responses that
-carry a page share their field numbers, so one writer serves them all.
+Building twenty messages in Python would add a tenth to a feed's CPU. The responses that carry a
+page share their field numbers, so one writer serves them all.
 """
 
 from typing import NamedTuple

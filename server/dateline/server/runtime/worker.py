@@ -64,8 +64,9 @@ def main(settings: Settings, pipe: Connection) -> None:
 
 
 def _share_one_heap() -> None:
-    """glibc gives threads heaps of their own. In one, a feed's scratch arrays are where the last
-    feed's were, and so in the processor's cache, which saves 6% of its CPU.
+    """Put each feed's scratch arrays where the last one's were, which is still in the cache.
+
+    glibc would give each thread a heap of its own. This saves about 6% of a feed's CPU.
     """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
