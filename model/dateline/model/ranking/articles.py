@@ -57,6 +57,12 @@ def value_range(listing: np.void, attribute: int) -> range:
     return range(listing["offsets"][attribute], listing["offsets"][attribute + 1])
 
 
+@leaf
+def same_outlet(articles: Articles, one: np.void, other: np.void) -> bool:
+    values, outlet = articles.values, attributes.OUTLET
+    return bool(values[one["offsets"][outlet]] == values[other["offsets"][outlet]])
+
+
 def main_values(articles: Articles, attribute: int, rows: Array) -> Array:
     """The id of each article's first value of an attribute."""
     return np.asarray(articles.values[articles.listings["offsets"][rows, attribute]])

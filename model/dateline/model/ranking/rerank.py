@@ -13,7 +13,7 @@ from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import LSI, span
 from dateline.model.decay import DAY
 from dateline.model.hashing import position
-from dateline.model.ranking.articles import Articles, value_range
+from dateline.model.ranking.articles import Articles, same_outlet, value_range
 from dateline.model.ranking.attributes import CATEGORY, is_blank
 from dateline.model.ranking.candidates import Candidates
 from dateline.model.ranking.query import PINNED, Context, Query
@@ -22,7 +22,8 @@ from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import counters, tables
 from dateline.model.top_k import argmax, beats, top_k
 
-_ENOUGH_WORDS = 8  # with fewer, two articles can be alike by chance
+# With fewer words, one outlet's articles are alike by chance, and two outlets' may be of one story.
+_ENOUGH_WORDS = 8
 _SAME_SUBJECT = 0.2  # the cosine, in LSI, from which two articles crowd each other
 _SUBJECT_PENALTY = 0.8  # for each article on the very same subject that is higher on the page
 _CATEGORY_PENALTY = 0.08  # and for each one of its category
@@ -151,7 +152,7 @@ def _lower(articles: Articles, candidates: Candidates, pool: _Pool, above: Array
     values, has_subject = articles.values, articles.strengths[a, _ENOUGH_WORDS - 1]
     for chosen in above[pool.lowered_for[i] :]:
         other, b = candidates.listings[chosen], np.uint32(candidates.rows[chosen])
-        if has_subject:
+        if has_subject or not same_outlet(articles, own, other):
             excess = max(_subject_cosine(articles.dense, a, b) - _SAME_SUBJECT, 0.0)
             score -= excess * (_SUBJECT_PENALTY / (1 - _SAME_SUBJECT))
         category = values[other["offsets"][CATEGORY]]

@@ -10,8 +10,7 @@ from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.hashing import position
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import first_stage, signals, stories
-from dateline.model.ranking.articles import Articles, row
-from dateline.model.ranking.attributes import OUTLET
+from dateline.model.ranking.articles import Articles, row, same_outlet
 from dateline.model.ranking.eligibility import admits, exclude
 from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, STEPS, ScanIndex
 from dateline.model.ranking.groups import Groups
@@ -74,17 +73,18 @@ def _may_hold(context: Context, query: Query, at: int) -> bool:
 def _is_sequel(context: Context, listing: np.void, read: int) -> bool:
     """Whether readers show that an article adds to one that was read, at position `read` in `told`.
 
-    One outlet's two articles on a story are often two angles. They are if readers read both.
+    One outlet's two articles on a story are often two angles. They are if anyone read both.
     """
-    own, values = context.articles.listings[context.told.rows[read]], context.articles.values
-    is_same_outlet = values[own["offsets"][OUTLET]] == values[listing["offsets"][OUTLET]]
-    if not is_same_outlet or own["copy_group"] == listing["copy_group"]:
+    own = context.articles.listings[context.told.rows[read]]
+    if own["copy_group"] == listing["copy_group"] or not same_outlet(
+        context.articles, own, listing
+    ):
         return False
     pairs = context.stats.covisitation.pairs
     at = tables.find(pairs, I64(own["number"]))
     for j in range(pairs[at]["size"] if at >= 0 else 0):
         if pairs[at]["articles"][j] == listing["number"]:
-            return bool(pairs[at]["slow"][j] > 1)
+            return True
     return False
 
 
