@@ -78,3 +78,24 @@ def test_a_data_folder_that_is_a_file_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ApiError, match=r"Cannot use .*file as the data folder"):
         Sqlite(tmp_path / "file")
+
+
+@pytest.mark.skipif(not sqlite.WAL_IS_SAFE, reason="a scrub is then one VACUUM")
+def test_a_scrub_waits_for_a_program_that_takes_the_lock_just_before_it(tmp_path, monkeypatch):
+    with closing(sqlite.Sqlite(tmp_path)) as database:
+        checkpoint, attempts = database._checkpoint, []
+        with closing(sqlite.Connection(database.path)) as other:
+
+            def checkpoint_then_lock(connection, mode):
+                other.raw.rollback()
+                done = checkpoint(connection, mode)
+                if mode == "TRUNCATE":
+                    if not attempts:
+                        other.run("BEGIN IMMEDIATE")
+                    attempts.append(done)
+                return done
+
+            monkeypatch.setattr(database, "_checkpoint", checkpoint_then_lock)
+            database.scrub()
+            monkeypatch.undo()
+    assert attempts == [True, True]

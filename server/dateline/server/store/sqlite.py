@@ -237,7 +237,12 @@ class Sqlite(Database):
             return True
         if not all(self._checkpoint(connection, mode) for mode in ("PASSIVE", "TRUNCATE")):
             return None
-        connection.run("BEGIN IMMEDIATE")
+        try:
+            connection.run("BEGIN IMMEDIATE")
+        except StoreUnavailable as error:
+            if getattr(error.__cause__, "sqlite_errorname", "") == "SQLITE_BUSY":
+                return None
+            raise
         try:
             if self._residue.wal_bytes():
                 return None
