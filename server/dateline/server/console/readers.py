@@ -7,6 +7,7 @@ that none of them reaches a proxy's log or the browser's history.
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,6 @@ def show(number: int) -> str:
     own, experiment = strategies.chosen(state.settings, pb.STRATEGY_UNSPECIFIED, reader.id)
     other = "blend_without_location" if own.name == "blend" else "blend"
     at = (frames[1] if len(frames) > 1 else frames[0])[:2] if frames else None
-    centres = [each.place for each in maps.places] if maps else []
     return render_template(
         "reader.html",
         reader=reader,
@@ -78,7 +78,7 @@ def show(number: int) -> str:
         own=own.name,
         experiment=experiment,
         atlas=maps,
-        place_names=[localities.name_at(state.database, c.latitude, c.longitude) for c in centres],
+        name_at=partial(localities.name_at, state.database),
         general=atlas.topics_at(model, NO_FIX) if model else [],
         sigmas=atlas.SIGMAS,
         frames=frames,

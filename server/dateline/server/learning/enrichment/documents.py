@@ -35,6 +35,10 @@ class Document:
         return (old := self.stored.enrichment) is not None and old.digest != self.stored.digest
 
     @property
+    def time(self) -> float:
+        return self.article.publish_time.ToMicroseconds() / 1e6
+
+    @property
     def outlet(self) -> int:
         return value_id(OUTLET, outlet_of(self.article))
 
@@ -50,7 +54,7 @@ class Document:
         areas = [place.area for place in self.inferred.places]
         return clustered.Article(
             number=self.number,
-            time=self.article.publish_time.ToMicroseconds() / 1e6,
+            time=self.time,
             outlet=outlet_of(self.article),
             title=self.article.title,
             body=self.text,

@@ -98,14 +98,14 @@ class Enricher:
         clustering = self._clustering = self._clustering or self._restored(geoparser, now)
         kept, added = {}, []
         for each in batch:
-            article, old = each.for_clustering(geoparser), each.stored.enrichment
+            old = each.stored.enrichment
             is_open = each.number in clustering or (
-                each.is_edited and article.time >= now - _OPEN_SECONDS
+                each.is_edited and each.time >= now - _OPEN_SECONDS
             )
             if old and not is_open:
                 kept[each.number] = assignment_of(old)
             else:
-                added.append(article)
+                added.append(each.for_clustering(geoparser))
         return kept | clustering.add(added)
 
     def _restored(self, geoparser: Geoparser, now: float) -> Clustering:
