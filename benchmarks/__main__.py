@@ -34,6 +34,7 @@ NAMES = [
     "candidates",
     "divergence",
     "votes",
+    "gaming",
 ]
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

@@ -19,7 +19,12 @@ ADMIN_KEY = secrets.token_urlsafe(24)
 # A benchmark calls far more often than any phone may.
 _FLAGS = [
     f"--{limit}=1000000000"
-    for limit in ("reader-calls-per-minute", "reader-events-per-hour", "signups-per-hour")
+    for limit in (
+        "reader-calls-per-minute",
+        "reader-events-per-hour",
+        "reader-events-per-day",
+        "signups-per-hour",
+    )
 ]
 _START_SECONDS = 600  # A first start compiles the kernels.
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dateline.model.events import ENTRY, Kind
+from dateline.model.events import ENTRY, Kind, Reach
 from dateline.model.geo import NO_FIX
 
 NOW = 1.75e9
@@ -17,7 +17,8 @@ def entry(reader, article, time=NOW, fix=NO_FIX, kind=Kind.READ, dwell=math.nan)
 
 def log_of(entries):
     log = np.zeros(len(entries), ENTRY)
-    for name in set(ENTRY.names) - {"position"}:
+    for name in set(ENTRY.names) - {"position", "reach"}:
         log[name] = [each[name] for each in entries]
     log["position"] = np.arange(1, len(log) + 1)
+    log["reach"] = Reach.REGIONAL
     return log

@@ -20,11 +20,21 @@ class Kind(IntEnum):
 
 VOTES = (Kind.LIKE, Kind.DISLIKE, Kind.VOTE_WITHDRAWN)
 
+
+class Reach(IntEnum):
+    """Whose feeds an event may change. Each includes those before it."""
+
+    OWN = 0  # its reader's
+    SHARED = 1  # everyone's, through counts, votes and shared models
+    REGIONAL = 2  # its reader also counts as one of a region's crowd
+
+
 # Each field is the log's column of that name. NaN stands for what is absent.
 ENTRY = np.dtype(
     [
         ("position", "i8"),
-        ("kind", "i4"),
+        ("kind", "i2"),
+        ("reach", "i2"),
         ("article", "i4"),
         ("reader", "i8"),
         ("time", "f8"),

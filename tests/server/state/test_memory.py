@@ -16,7 +16,7 @@ def held(server):
         "readers": len(readers),
         "ids and tokens": len(state.readers._by_id) + len(state.readers._by_token),
         "events": sum(reader.size for reader in readers),
-        "voters": len(state.votes.voters),
+        "voters": len(state.votes.ballots.voters),
         "promotions": len(state.promotions),
         "cached models": len(list(server.data.glob("cache/content-*"))),
         "stored models": len(state.database.run(query)),

@@ -233,9 +233,9 @@ def test_reader_models(filled):
     assert reader_models.in_other_layouts(filled) == [1]
     filled.write(lambda sql: reader_models.set_clusters(sql, {2: 4}))
     assert reader_models.clusters(filled, [1, 2]) == {1: -1, 2: 4}
-    assert reader_models.active_after(filled, 8) == {1}
+    assert log.kinds_after(filled, 8).tolist() == [(1, Change.READER)]
     assert reader_models.reader_count(filled) == 2
-    assert reader_models.some_readers(filled, 1) == [2]
+    assert reader_models.some_readers(filled, 1, 0) == [2]
 
 
 def test_a_model_of_many_parts_replaces_the_last(database, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
-from dateline.model.events import Kind, strength
+from dateline.model.events import Kind, Reach, strength
 from dateline.model.geo import Fix
 from dateline.model.hashing import mix
 from dateline.model.stats import counters, covisitation, heavy_hitters, item2vec, regions, tables
@@ -48,9 +48,11 @@ def empty() -> Stats:
 
 @fixed_kernel
 def record(stats: Stats, entries: Array) -> None:
-    """Count the reads and impressions among log entries, in their order. A repeat counts once."""
+    """Count the shared reads and impressions among log entries, in order. A repeat counts once."""
     for entry in entries:
         kind, article = entry["kind"], I64(entry["article"])
+        if entry["reach"] == Reach.OWN:
+            continue
         if kind == Kind.READ and _is_first(stats.counted, entry):
             _record_read(stats, entry)
         elif kind == Kind.SEEN and _is_first(stats.counted, entry):
@@ -117,8 +119,9 @@ def _record_read(stats: Stats, read: np.void) -> None:
 
     item2vec.learn(stats.item2vec, reads_before, trail["articles"], article, time, weight)
     covisitation.add(stats.covisitation, trail, article, time, weight)
-    fix = Fix(read["latitude"], read["longitude"], read["accuracy"])
-    regions.add(stats.regions, fix, article, time, weight)
+    if read["reach"] == Reach.REGIONAL:
+        fix = Fix(read["latitude"], read["longitude"], read["accuracy"])
+        regions.add(stats.regions, fix, article, time, weight)
     counters.add(stats.counts, article, counted, time, weight)
 
 

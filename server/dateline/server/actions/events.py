@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grpc import StatusCode
 
-from dateline.model.events import VOTES, Kind
+from dateline.model.events import VOTES, Kind, Reach
 from dateline.model.geo import NO_FIX, Fix
-from dateline.server import fixes
+from dateline.server import fixes, influence
 from dateline.server.actions import checks, tokens
 from dateline.server.actions.articles import unknown
 from dateline.server.backend import Backend
@@ -97,7 +97,8 @@ def record(
                 when = min(when, now)
             what = kind, reader, article, when
             where = fix if when >= oldest_fix else _NOWHERE
-            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id)))
+            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id, Reach.OWN)))
+        rows = influence.with_reach(sql, rows, backend.settings, now, by_admin=caller is None)
         log.append_events(sql, rows)
         return known, history.count_latest(sql, len(rows))
 

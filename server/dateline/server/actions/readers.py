@@ -10,10 +10,11 @@ from grpc import StatusCode
 from dateline.server.actions import checks, places, tokens
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid
-from dateline.server.store import log, readers
+from dateline.server.store import log, readers, standings
 from dateline.server.store import tokens as stored_tokens
 from dateline.server.store.database import Sql
 from dateline.server.store.readers import ReaderRow
+from dateline.server.store.standings import VOUCHED, Standing
 from dateline.v1.reader_service_pb2 import Reader
 
 MAX_SCORE = 10
@@ -25,11 +26,12 @@ _SETTINGS = [field.name for field in Reader.DESCRIPTOR.fields if field.name != "
 
 
 def sign_up(
-    backend: Backend, reader: Reader, request_id: str = "", *, by_admin: bool = False
+    backend: Backend, reader: Reader, request_id: str = "", standing: float = VOUCHED
 ) -> tuple[Reader, str]:
     """Create a reader, with a random id unless one is given, and return them with a token."""
     profile = _cleaned(backend, reader)
     reader_id = checks.identifier("reader.id", reader.id or "r_" + secrets.token_hex(16))
+    by_admin = standing == VOUCHED
     receipt = _receipt(backend, by_admin, reader.id, request_id) if request_id else None
     now = backend.now()
 
@@ -43,6 +45,7 @@ def sign_up(
         number = readers.ensure(sql, [reader_id], now)[reader_id]
         row = tokens.row_of(sql, number)._replace(profile=profile.SerializeToString())
         readers.save(sql, row)
+        standings.save(sql, [Standing(number, standing)])
         if receipt:
             stored_tokens.add(sql, receipt, number, time.time())
         return row, tokens.add(sql, number)
@@ -59,7 +62,10 @@ def admit(backend: Backend, reader_id: str, issued: float) -> None:
 
     def create(sql: Sql) -> None:
         tokens.check_issue_time(backend, sql, reader_id, issued)
+        is_new = not readers.numbers_of(sql, [reader_id])
         number = readers.ensure(sql, [reader_id], now)[reader_id]
+        if is_new:  # An issuer's accounts may cost as little as ours.
+            standings.save(sql, [Standing(number, 0)])
         log.record_change(sql, log.Change.READER, readers=[number])
 
     backend.database.write(create)

@@ -13,6 +13,7 @@ from dateline.server.api.oidc import Oidc
 from dateline.server.api.rules import Rule, Who
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError
+from dateline.server.influence import HEAD_START
 from dateline.server.limits import ConcurrencyLimit, Rate, network_of
 from dateline.server.state import Reader
 
@@ -27,6 +28,7 @@ class Access:
         self._oidc = Oidc(backend, stop) if settings.oidc_issuer else None
         self._calls = Rate(settings.reader_calls_per_minute, 60, "calls a minute for one reader")
         self._signups = Rate(settings.signups_per_hour, 3600, "sign-ups an hour from one address")
+        self._head_starts = Rate(1, 3600, "head start an hour for one address")
 
     def admit(self, rule: Rule, context: grpc.ServicerContext) -> Call:
         """Let a caller in, or raise a ApiError."""
@@ -81,8 +83,8 @@ class Access:
         if self._oidc:
             self._oidc.sweep()
 
-    def count_signup(self, call: Call) -> None:
-        """Refuse a sign-up by anyone but the admin, if they are off or its address has had many."""
+    def count_signup(self, call: Call) -> float:
+        """The standing of a sign-up that is not the admin's, unless it must be refused."""
         settings = self._backend.settings
         if not settings.anonymous_signups:
             message = "Anonymous sign-ups are off. Sign in through the publisher."
@@ -90,7 +92,13 @@ class Access:
             raise ApiError(code, "SIGNUPS_OFF", message)
         headers = call.context.invocation_metadata()
         forwarded = [str(value) for name, value in headers if name == "x-forwarded-for"]
-        self._signups.spend(network_of(call.context.peer(), forwarded, settings.proxy_hops))
+        network = network_of(call.context.peer(), forwarded, settings.proxy_hops)
+        self._signups.spend(network)
+        try:
+            self._head_starts.spend(network)
+        except ApiError:
+            return 0.0
+        return HEAD_START
 
 
 def admin_only(what: str) -> ApiError:

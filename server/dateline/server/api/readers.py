@@ -10,6 +10,7 @@ from dateline.server.api.call import Call
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError
 from dateline.server.store import history
+from dateline.server.store.standings import VOUCHED
 from dateline.v1 import reader_service_pb2 as pb
 
 
@@ -20,16 +21,15 @@ class ReaderService:
         self._access = access
 
     def CreateReader(self, request: pb.CreateReaderRequest, call: Call) -> pb.CreateReaderResponse:
+        standing = VOUCHED
         if not call.admin:
             if request.reader.id and call.reader.id:
                 raise admin_only("Choosing reader.id")
             if request.reader.id:
                 message = "Choosing reader.id takes the admin key. Leave it empty."
                 raise ApiError(StatusCode.UNAUTHENTICATED, "TOKEN_MISSING", message)
-            self._access.count_signup(call)
-        reader, token = readers.sign_up(
-            self._backend, request.reader, request.request_id, by_admin=call.admin
-        )
+            standing = self._access.count_signup(call)
+        reader, token = readers.sign_up(self._backend, request.reader, request.request_id, standing)
         return pb.CreateReaderResponse(reader=reader, token=token)
 
     def GetReader(self, request: pb.GetReaderRequest, call: Call) -> pb.GetReaderResponse:

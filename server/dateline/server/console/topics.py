@@ -74,7 +74,7 @@ def of_readers() -> str:
     feedback, live = state.votes, query.numbers(query.rows_in_scope())
     found = []
     for cluster, centre in enumerate(feedback.centroids.tolist()):
-        votes, liked = feedback.of(cluster), feedback.favourites(cluster)
+        votes, liked = feedback.ballots.tally(cluster), feedback.favourites(cluster)
         liked = liked[np.isin(liked, live)][:_FAVOURITES]
         found.append(
             Cluster(

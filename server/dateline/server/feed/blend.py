@@ -10,10 +10,10 @@ from dateline.model.ranking import pipeline, retrieve
 from dateline.model.ranking.attributes import CATEGORY, value_id
 from dateline.model.ranking.pipeline import Ranking
 from dateline.model.ranking.query import CATEGORY_SCORE, PINNED, PROMOTION, Feedback, Query
+from dateline.model.stats.ballots import EVERYONE
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
 from dateline.server.fixes import radius_of
-from dateline.server.state.votes import EVERYONE
 
 _NO_FEEDBACK = Feedback()
 
@@ -65,11 +65,11 @@ def page_of(query: FeedQuery, asked: Query) -> Page:
 
 def _feedback(query: FeedQuery) -> Feedback:
     feedback, state, votes = _NO_FEEDBACK, query.state, query.state.votes
-    if votes.has_votes:
+    if votes.ballots.voters:
         cluster = votes.cluster_of(query.history, query.catalog)
         feedback = Feedback(
-            votes=votes.of(EVERYONE),
-            cluster_votes=votes.of(cluster),
+            votes=votes.ballots.tally(EVERYONE),
+            cluster_votes=votes.ballots.tally(cluster),
             cluster_favourites=votes.favourites(cluster),
         )
     if scores := query.history.scores:

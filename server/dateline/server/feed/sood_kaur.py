@@ -26,7 +26,7 @@ def categories_among(subscribed: dict[str, int], query: FeedQuery, rows: Array) 
 
 def by_cluster(query: FeedQuery, size: int) -> Page:
     rows, votes = query.rows_in_scope(), query.state.votes
-    of_cluster = np.append(votes.of(votes.cluster_of(query.history, query.catalog)), 0)
+    of_cluster = np.append(votes.ballots.tally(votes.cluster_of(query.history, query.catalog)), 0)
     effective = of_cluster.take(query.numbers(rows), mode="clip").astype(np.float64)
     if not (subscribed := subscriptions(query)):
         reasons = np.where(effective > 0, Reason.LIKED_BY_SIMILAR_READERS, Reason.FRESH)

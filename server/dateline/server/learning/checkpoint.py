@@ -1,4 +1,4 @@
-"""Storing the live counts now and then, so that start-up follows only the end of the log."""
+"""Storing the counts and votes now and then, so that start-up follows only the end of the log."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from dateline.model.compiled import Array
 from dateline.model.stats import live
 from dateline.server.learning.places import PlacesJob
 from dateline.server.state import State
-from dateline.server.state.specs import CHECKPOINT
+from dateline.server.state.specs import CHECKPOINT, VOTES
 from dateline.server.store import models
 from dateline.server.store.log import Change
 
@@ -17,7 +17,7 @@ _SECONDS_AFTER_ERASURE = 600.0
 
 class CheckpointJob:
     def __init__(self, places: PlacesJob) -> None:
-        # Whether the stored checkpoint may hold the last few reads of a reader who is gone.
+        # Whether the stored checkpoint may hold the votes or last reads of a reader who is gone.
         self._erased = False
         self._places = places
         self._time = -math.inf
@@ -31,9 +31,10 @@ class CheckpointJob:
         is_tainted = (
             last and self._erased and time.monotonic() > self._time + _SECONDS_AFTER_ERASURE
         )
-        is_in_other_layout = not last and CHECKPOINT.name in state.models
-        if not (is_behind or is_tainted or is_in_other_layout):
+        is_partial = CHECKPOINT.name in state.models and not (last and state.model(VOTES))
+        if not (is_behind or is_tainted or is_partial):
             return False
+        models.save(state.database, VOTES, state.votes.to_arrays(), state.position, state.now())
         arrays = live.to_arrays(state.stats) | {"unseen": self._places.unseen}
         models.save(state.database, CHECKPOINT, arrays, state.position, state.now())
         self._erased, self._time = False, time.monotonic()

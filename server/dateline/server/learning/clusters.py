@@ -1,6 +1,7 @@
 """Sood and Kaur's step 0: k-means once 3C readers exist, and again as more sign up and visit."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,14 +11,17 @@ from dateline.model.compiled import Array
 from dateline.model.papers import clusters
 from dateline.model.ranking.history import NO_STPM
 from dateline.model.stats import counters
+from dateline.model.stats.ballots import NO_CLUSTER
+from dateline.server import influence
 from dateline.server.state import Reader, State
 from dateline.server.state.reader import FullHistory
 from dateline.server.state.specs import CLUSTERS
-from dateline.server.state.votes import NO_CLUSTER, score_vector
+from dateline.server.state.votes import score_vector
 from dateline.server.store import log, models, reader_models, readers
 from dateline.server.store.database import last_number
 
 FEWEST_CLUSTERS = 3
+_MOST_CATEGORIES = 50  # the largest; feeds that have tags for categories give thousands
 _MOST_READERS = 2000  # k-means runs on a sample; every voter is then assigned
 # In a large deployment, wait for this share more of sign-ups and visits, whatever the settings.
 _LEAST_GROWTH = 0.05
@@ -46,7 +50,8 @@ class ClustersJob:
             return False
         if signups < clusters.CLUSTERING_THRESHOLD * (settings.clusters or FEWEST_CLUSTERS):
             return False
-        categories = list(state.categories()) or [""]
+        largest = Counter(state.categories()).most_common(_MOST_CATEGORIES)
+        categories = sorted(name for name, _ in largest) or [""]
         count = settings.clusters or max(len(categories), FEWEST_CLUSTERS)
         seen = signups, visits, categories
         if signups < clusters.CLUSTERING_THRESHOLD * count or self._looked_at == seen:
@@ -54,7 +59,8 @@ class ClustersJob:
 
         # With one category, readers cannot differ: a few of them give the one cluster.
         limit = max(_MOST_READERS if len(categories) > 1 else 0, 30 * count)
-        sample = reader_models.some_readers(database, limit)
+        needed = influence.standing_needed(database, settings, state.now())
+        sample = reader_models.some_readers(database, limit, needed)
         scores = np.array([found for _, found in _scores(state, sample, categories) if found.any()])
         if len(scores) < clusters.CLUSTERING_THRESHOLD * count and not had_signups:
             self._looked_at = seen
@@ -62,7 +68,7 @@ class ClustersJob:
         centroids = clusters.kmeans(scores.reshape(-1, len(categories)), count, settings.seed)
         assigned = {
             voter: clusters.assign(found, centroids) if found.any() else NO_CLUSTER
-            for voter, found in _scores(state, old.voters, categories)
+            for voter, found in _scores(state, list(old.ballots.voters), categories)
         }
         database.write(lambda sql: reader_models.set_clusters(sql, assigned))
         sizes = np.bincount([clusters.assign(each, centroids) for each in scores])

@@ -9,7 +9,7 @@ import numpy as np
 import structlog
 
 from dateline.model.compiled import Array
-from dateline.model.events import Kind
+from dateline.model.events import Kind, Reach
 from dateline.model.ranking import score, training
 from dateline.model.stats import counters
 from dateline.server.errors import ApiError
@@ -50,7 +50,8 @@ class WeightsJob:
         is_drawn |= lots * totals.reads_a_day < _EXAMPLES_A_DAY
         # After a large import, the examples of its first third would only be pushed out again.
         after = max(self._position, log.head(self._sql) / 3 if len(entries) > 1000 else 0)
-        return np.flatnonzero(is_drawn & (entries["kind"] == Kind.READ) & (positions > after))
+        is_shared_read = (entries["kind"] == Kind.READ) & (entries["reach"] >= Reach.SHARED)
+        return np.flatnonzero(is_drawn & is_shared_read & (positions > after))
 
     def observe(self, state: State, entries: Array) -> Iterator[int]:
         """As `follower.Observer`: stop before each sampled read, and make an example of it."""

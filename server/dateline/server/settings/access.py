@@ -33,6 +33,9 @@ class AccessSettings(BaseModel):
     reader_events_per_hour: int = Field(
         100_000, ge=1000, description="Events that one reader may send, in each process."
     )
+    reader_events_per_day: int = Field(
+        10_000, ge=1000, description="Events that one reader may send in a UTC day, in all."
+    )
     max_calls: int = Field(
         512, ge=4, description="Calls in progress in each process; half of them may be writes."
     )

@@ -25,13 +25,16 @@ class RankingSettings(BaseModel):
     crowd_size: int = Field(
         5, ge=2, description="Distinct readers that must stand behind a regional count."
     )
+    probation_days: float = Field(
+        3, ge=0, le=365, description="Days of coming back until a reader who signed up counts."
+    )
     lda_topics: int = Field(100, ge=2, le=256, description="Topics in the catalog's LDA model.")
     stpm_topics: int = Field(10, ge=2, le=64, description="Topics in each reader's STPM model.")
     clusters: int = Field(
         0,
         ge=0,
         le=1000,
-        description="Clusters of readers (C). 0 means one a category, and at least 3.",
+        description="Clusters of readers (C). 0 means one a category, from 3 to 50.",
     )
     recluster_after_signups: int = Field(
         100, ge=1, description="Readers are clustered anew after this many sign-ups..."

@@ -16,17 +16,17 @@ from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import CATEGORY
 from dateline.model.ranking.eligibility import Scope, eligible_rows
 from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
-from dateline.model.ranking.history import INTERACTION
 from dateline.model.stats import covisitation, live
+from dateline.model.stats.ballots import EVERYONE, standing_votes
 from dateline.server.settings import Settings
 from dateline.server.state import places
 from dateline.server.state.catalog import Catalog, View
 from dateline.server.state.content import Content
 from dateline.server.state.reader import Reader
 from dateline.server.state.readers import Readers
-from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
-from dateline.server.state.votes import EVERYONE, NO_CLUSTER, ClusterVotes
-from dateline.server.store import articles, log, metadata, models, promotions, reader_models
+from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, VOTES, WEIGHTS
+from dateline.server.state.votes import ClusterVotes
+from dateline.server.store import articles, log, metadata, models, promotions
 from dateline.server.store.database import Database
 from dateline.server.store.log import FIRST_CHANGE, Change
 from dateline.server.store.models import Model, Spec
@@ -69,11 +69,10 @@ class State:
         self._load_metadata()
         self._load_models()
         self.promotions = promotions.running(database, self.now())
-        # What the catalog and the votes were made from. It lags `models` until `maintain`.
-        self._serving: dict[Spec, object] = {CONTENT: self.model(CONTENT), CLUSTERS: None}
-        self.catalog = self._new_catalog(self.model(CONTENT))
+        self._content = self.model(CONTENT)  # the catalog's, which lags `models` until `maintain`
+        self.catalog = self._new_catalog(self._content)
         # No votes until the log has been followed: to its reads, they are in the future.
-        self.votes = ClusterVotes(database, None, 0, math.inf)
+        self.votes = ClusterVotes.empty(database)
         self.stats, self.position = self._checkpoint()
         # With a checkpoint in another layout, only the learner goes through the whole log.
         self._awaits_checkpoint = not (self.position or observer) and CHECKPOINT.name in self.models
@@ -128,7 +127,7 @@ class State:
             max_age=self.max_age,
             weights=self.weights,
             counts=self.stats.counts,
-            votes=self.votes.of(EVERYONE),
+            votes=self.votes.ballots.tally(EVERYONE),
         )
         if not view.scan.holds_for(view.articles, view.revision, inputs):
             with self._lock:
@@ -224,12 +223,12 @@ class State:
 
     def _swap_models(self) -> None:
         with self._swapping:
-            if (model := self.model(CONTENT)) != self._serving[CONTENT]:
+            if (model := self.model(CONTENT)) != self._content:
                 self._swap_catalog(model)
             # Votes older than any live article are let go daily, so that every follower holds
             # the same ones, whenever it started.
             since = (self.now() - self.max_age) // DAY * DAY
-            if (model := self.model(CLUSTERS), since) != self._serving[CLUSTERS]:
+            if (model := self.model(CLUSTERS), since) != (self.votes.model, self.votes.since):
                 self._swap_votes(model, since)
             if self._awaits_checkpoint and self.model(CHECKPOINT):
                 self._swap_stats()
@@ -247,16 +246,17 @@ class State:
         catalog = self._new_catalog(model)
         with self._lock:
             catalog.follow(articles.changed_after(self.database, began), self.now() - self.max_age)
-            self.catalog, self._serving[CONTENT] = catalog, model
+            self.catalog, self._content = catalog, model
 
     def _swap_votes(self, model: Model | None, since: float) -> None:
         began = self.position
-        arrays = models.load(self.database, model) if model else None
-        votes = ClusterVotes(self.database, arrays, model.position if model else 0, since)
+        if self.votes.since <= since:
+            votes = self.votes.renewed(self.database, model, since)
+        else:
+            votes = ClusterVotes.load(self.database, model, since, self.model(VOTES))
         with self._lock:
-            voters = {*votes.voters, *self.votes.voters, *self.votes.to_recount}
-            votes.to_recount |= reader_models.active_after(self.database, began) & voters
-            self.votes, self._serving[CLUSTERS] = votes, (model, since)
+            votes.follow_from(self.database, began)
+            self.votes = votes
 
     def _checkpoint(self) -> tuple[live.Stats, int]:
         """The stored statistics, and the position in the log up to which they count."""
@@ -276,14 +276,13 @@ class State:
     def _recount(self, voter: int) -> None:
         """Recount the votes of a reader who has acted, under the cluster that they are now in."""
         with self._lock:
-            self._rescore(self.votes.recount(voter, *self._ballot(voter)))
-            self.votes.to_recount.discard(voter)
+            self._rescore(self.votes.recount(voter, self._ballot(voter)))
 
-    def _ballot(self, voter: int) -> tuple[int, Array]:
-        if (reader := self.readers.by_number(voter)) is None:
-            return NO_CLUSTER, np.empty(0, INTERACTION)
-        history = reader.history(self.now())
-        return self.votes.cluster_of(history, self.catalog), history.interactions
+    def _ballot(self, voter: int) -> Array:
+        votes = standing_votes(log.votes_of(self.database, voter, self.votes.since))
+        if len(votes) and len(self.votes.centroids) and (reader := self.readers.by_number(voter)):
+            votes["cluster"] = self.votes.cluster_of(reader.history(self.now()), self.catalog)
+        return votes
 
     def _rescore(self, numbers: Array) -> None:
         view = self.catalog.view

@@ -5,7 +5,7 @@ One in another layout is never loaded. Feeds do without it until the learner has
 
 from dateline.model.content import embeddings
 from dateline.model.ranking import score
-from dateline.model.stats import live
+from dateline.model.stats import ballots, live
 from dateline.server.state.content import TrainedOn
 from dateline.server.store.models import Spec, layout
 
@@ -14,3 +14,4 @@ CLUSTERS = Spec("clusters", layout("categories", "centroids", "shares", "trained
 # Weights go by their signals' names, so signals may come and go.
 WEIGHTS = Spec("weights", layout(score.WEIGHT_SETS, "names", "weights", "examples"))
 CHECKPOINT = Spec("activity", layout(live.layout(), "unseen"))
+VOTES = Spec("votes", layout(ballots.VOTE.descr, "since", "clusters", "to_recount"))

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +11,14 @@ from dateline.model.events import VOTES, Kind
 from dateline.model.papers import clusters
 from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import CATEGORY, value_id
-from dateline.model.ranking.eligibility import NO_NUMBERS
-from dateline.model.ranking.history import by_reader, interactions
+from dateline.model.stats.ballots import NO_CLUSTER, VOTE, Ballots, standing_votes
 from dateline.model.top_k import top_k
 from dateline.server.state.catalog import Catalog
 from dateline.server.state.reader import FullHistory
-from dateline.server.store import log, reader_models
+from dateline.server.store import log, models, reader_models
 from dateline.server.store.database import Sql
+from dateline.server.store.models import Model
 
-EVERYONE, NO_CLUSTER = -2, -1
 _FAVOURITES = 32
 _generations = itertools.count()
 
@@ -31,16 +29,9 @@ def score_vector(history: FullHistory, categories: Sequence[str], catalog: Catal
         return np.array(given)
     read = history.recent.reads["article"]
     catalog.hold(read)
-    view, ids = catalog.view, catalog.encoder.named(CATEGORY)
+    view = catalog.view
     counts = Counter(main_values(view.articles, CATEGORY, view.rows(read)).tolist())
-    ids[""] = value_id(CATEGORY, "")
-    return clusters.implied_scores(np.array([counts[ids.get(name)] for name in categories]))
-
-
-class _Ballot(NamedTuple):
-    cluster: int = NO_CLUSTER
-    articles: Array = NO_NUMBERS
-    votes: Array = NO_NUMBERS
+    return clusters.implied_scores(np.array([counts[value_id(CATEGORY, n)] for n in categories]))
 
 
 class ClusterVotes:
@@ -49,43 +40,69 @@ class ClusterVotes:
     A voter who acts is in `to_recount` until `recount`.
     """
 
-    def __init__(
-        self, sql: Sql, arrays: Mapping[str, Array] | None, position: int, since: float
-    ) -> None:
-        self._since = since
+    def __init__(self, sql: Sql, model: Model | None, since: float, votes: Array) -> None:
+        arrays = models.load(sql, model) if model else None
+        self.model, self.since = model, since
         self.generation = next(_generations)
         self.categories: list[str] = arrays["categories"].tolist() if arrays else []
         self.centroids = arrays["centroids"] if arrays else np.empty((0, 0))
         self.shares = arrays["shares"] if arrays else np.empty(0)  # of readers, in each cluster
         self.trained_on = arrays["trained_on"].tolist() if arrays else [0, 0]  # sign-ups, visits
         self.to_recount: set[int] = set()
-        self._votes: dict[int, Array] = {}  # by cluster, then by article's number
+        self.ballots = Ballots(votes.compress(votes["time"] >= since))
         self._favourites: dict[int, Array] = {}
-        self._ballots: dict[int, _Ballot] = {}
 
-        by_voter = by_reader(log.votes_since(sql, since))
-        stored = reader_models.clusters(sql, by_voter) if arrays else {}
-        for voter, entries in by_voter.items():
-            self.recount(voter, stored.get(voter, NO_CLUSTER), interactions(entries))
-        if arrays and by_voter:
-            self.to_recount = reader_models.active_after(sql, position) & set(by_voter)
+    @classmethod
+    def empty(cls, sql: Sql) -> "ClusterVotes":
+        return cls(sql, None, np.inf, np.empty(0, VOTE))
 
-    @property
-    def voters(self) -> list[int]:
-        return list(self._ballots)
+    @classmethod
+    def load(
+        cls, sql: Sql, model: Model | None, since: float, stored: Model | None
+    ) -> "ClusterVotes":
+        """From votes that were `stored` by `to_arrays`, if those go back far enough; or the log."""
+        arrays = models.load(sql, stored) if stored else {}
+        if not (stored and arrays["since"] <= since):
+            return cls._regrouped(sql, model, since, standing_votes(log.votes_since(sql, since)))
+        is_grouped = arrays["clusters"] == (model.version if model else "")
+        loaded = (cls if is_grouped else cls._regrouped)(sql, model, since, arrays["votes"])
+        loaded.to_recount |= {*arrays["to_recount"].tolist()}
+        loaded.follow_from(sql, stored.position)
+        return loaded
 
-    @property
-    def has_votes(self) -> bool:
-        return bool(self._ballots)
+    def renewed(self, sql: Sql, model: Model | None, since: float) -> "ClusterVotes":
+        """These votes from a later time on, or under other clusters."""
+        waiting = self.to_recount.copy()  # first, since they may be recounted meanwhile
+        make = ClusterVotes if model == self.model else self._regrouped
+        renewed = make(sql, model, since, self.ballots.votes())
+        renewed.to_recount |= waiting
+        return renewed
 
-    def of(self, cluster: int) -> Array:
-        """int32, by article's number, and no longer than the last one voted on needs."""
-        return self._votes.get(cluster, NO_NUMBERS)
+    @classmethod
+    def _regrouped(
+        cls, sql: Sql, model: Model | None, since: float, votes: Array
+    ) -> "ClusterVotes":
+        """With each voter in the cluster that the learner gave them, until they act again."""
+        voters, of_vote = np.unique(votes["voter"], return_inverse=True)
+        given = reader_models.clusters(sql, voters.tolist()) if model else {}
+        votes["cluster"] = np.array([given.get(v, NO_CLUSTER) for v in voters.tolist()])[of_vote]
+        regrouped = cls(sql, model, since, votes)
+        if model and len(votes):
+            regrouped.follow_from(sql, model.position)
+        return regrouped
+
+    def to_arrays(self) -> Mapping[str, Array]:
+        return {
+            "votes": self.ballots.votes(),
+            "since": np.array(self.since),
+            "clusters": np.array(self.model.version if self.model else ""),
+            "to_recount": np.array(sorted(self.to_recount), np.int64),
+        }
 
     def favourites(self, cluster: int) -> Array:
         """The numbers of some articles that a cluster likes most, among its latest. Best first."""
         if (found := self._favourites.get(cluster)) is None:
-            votes = self.of(cluster)
+            votes = self.ballots.tally(cluster)
             start = max(len(votes) - 50_000, 0)
             liked = np.flatnonzero(votes[start:] > 0)[::-1][: 50 * _FAVOURITES] + start
             best = top_k(votes[liked].astype(np.float32), _FAVOURITES, None, None)
@@ -104,33 +121,22 @@ class ClusterVotes:
         return cluster
 
     def follow(self, entries: Array) -> None:
+        voters = self.ballots.voters
         for kind, reader in zip(entries["kind"].tolist(), entries["reader"].tolist(), strict=True):
             # A merge, logged as a change to the reader, can bring them their first votes.
             if (
                 kind in VOTES
                 or kind == log.Change.READER
-                or (kind != Kind.SEEN and reader in self._ballots)
+                or (kind != Kind.SEEN and reader in voters)
             ):
                 self.to_recount.add(reader)
 
-    def recount(self, voter: int, cluster: int, interactions: Array) -> Array:
-        """Put a reader's current votes under their cluster. Returns the articles affected."""
-        old = self._ballots.pop(voter, _Ballot())
-        voted = interactions[
-            (interactions["vote"] != 0) & (interactions["vote_time"] >= self._since)
-        ]
-        if len(voted):
-            self._ballots[voter] = _Ballot(cluster, voted["article"].copy(), voted["vote"].copy())
-        self._add(old.cluster, old.articles, -old.votes)
-        self._add(cluster, voted["article"], voted["vote"])
-        return np.concatenate([old.articles, voted["article"]])
+    def follow_from(self, sql: Sql, position: int) -> None:
+        self.follow(log.kinds_after(sql, position))
 
-    def _add(self, cluster: int, articles: Array, votes: Array) -> None:
-        for group in {EVERYONE, cluster} - {NO_CLUSTER} if len(articles) else ():
-            if (highest := articles.max()) >= len(old := self.of(group)):
-                # Zeros take no memory until they are written to.
-                grown = np.zeros(highest + 4096, np.int32)
-                grown[np.flatnonzero(old)] = old[old != 0]
-                self._votes[group] = grown
-            self._votes[group][articles] += votes
-            self._favourites.pop(group, None)
+    def recount(self, voter: int, votes: Array) -> Array:
+        """Set a reader's current votes. Returns the articles affected."""
+        if len(affected := self.ballots.replace(voter, votes)):
+            self._favourites.clear()
+        self.to_recount.discard(voter)
+        return affected

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array
-from dateline.model.events import ENTRY, VOTES, Kind
+from dateline.model.events import ENTRY, VOTES, Kind, Reach
 from dateline.server.store.database import Sql, insert, last_number, run_among, take_numbers
 
 
@@ -36,6 +36,7 @@ class EventRow(NamedTuple):
     dwell: float | None
     event_id: str
     feed_id: str | None
+    reach: int = int(Reach.REGIONAL)
 
 
 EVENT_COLUMNS = ", ".join(EventRow._fields)
@@ -79,6 +80,12 @@ def after(sql: Sql, position: int, limit: int) -> Array:
     return np.array(sql.run(query, (position, limit)), ENTRY)
 
 
+def kinds_after(sql: Sql, position: int) -> Array:
+    """The distinct pairs of `reader` and `kind` after a position."""
+    query = "SELECT DISTINCT reader + 0, kind FROM log WHERE position > ?"
+    return np.array(sql.run(query, (position,)), [("reader", "i8"), ("kind", "i2")])
+
+
 def events_of(sql: Sql, readers: Iterable[int], seen_since: float) -> Array:
     """Readers' events, in no order. Impressions, which are many, go back to `seen_since` only."""
     query = (
@@ -97,10 +104,28 @@ def votes_since(sql: Sql, time: float) -> Array:
     return np.array(sql.run(f"{_ENTRIES} WHERE {IS_VOTE} AND time >= ?", (time,)), ENTRY)
 
 
+def votes_of(sql: Sql, reader: int, since: float) -> Array:
+    query = f"{_ENTRIES} WHERE {IS_VOTE} AND reader = ? AND time >= ?"
+    return np.array(sql.run(query, (reader, since)), ENTRY)
+
+
 def latest_reads(sql: Sql, position: int, limit: int) -> Array:
-    """The last reads and likes to arrive, up to a position."""
-    query = f"{_ENTRIES} WHERE kind IN ({Kind.READ}, {Kind.LIKE}) AND position <= ?"
-    return np.array(sql.run(query + " ORDER BY position DESC LIMIT ?", (position, limit)), ENTRY)
+    """The last shared reads and likes to arrive, up to a position."""
+    query = (
+        f"{_ENTRIES} WHERE kind IN ({Kind.READ}, {Kind.LIKE}) AND reach >= {Reach.SHARED} "
+        "AND position <= ? ORDER BY position DESC LIMIT ?"
+    )
+    return np.array(sql.run(query, (position, limit)), ENTRY)
+
+
+def located_reads(sql: Sql, pairs: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Those among some pairs of reader and article that have a read with a fix."""
+    query = (
+        "WITH asked (reader, article) AS (VALUES {}) SELECT * FROM asked WHERE EXISTS ("
+        f"SELECT 1 FROM log WHERE kind = {Kind.READ} AND latitude IS NOT NULL "
+        "AND reader = asked.reader AND article = asked.article)"
+    )
+    return set(insert(sql, query, list(pairs)))
 
 
 def readers_with_fixes_before(sql: Sql, time: float, limit: int) -> list[int]:

@@ -71,17 +71,11 @@ def clusters(sql: Sql, readers: Iterable[int]) -> dict[int, int]:
     return dict(run_among(sql, "SELECT number, cluster FROM readers WHERE number IN ({})", readers))
 
 
-def active_after(sql: Sql, position: int) -> set[int]:
-    """The readers who appear in the log after a position."""
-    query = "SELECT DISTINCT reader + 0 FROM log WHERE position > ?"
-    return {reader for (reader,) in sql.run(query, (position,))}
-
-
 def reader_count(sql: Sql) -> int:
     return int(sql.run("SELECT count(*) FROM readers")[0][0])
 
 
-def some_readers(sql: Sql, limit: int) -> list[int]:
-    """A sample of readers that is the same each time."""
-    query = "SELECT number FROM readers ORDER BY number * 48271 % 65537, number LIMIT ?"
-    return sorted(number for (number,) in sql.run(query, (limit,)))
+def some_readers(sql: Sql, limit: int, standing: float) -> list[int]:
+    """A sample of the readers with such a standing, which is the same each time."""
+    query = "SELECT number FROM readers WHERE standing >= ? ORDER BY number * 48271 % 65537, 1"
+    return sorted(number for (number,) in sql.run(f"{query} LIMIT ?", (standing, limit)))

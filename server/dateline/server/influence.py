@@ -1,0 +1,82 @@
+"""How far a reader's events reach into the feeds of others. It is decided as they are stored.
+
+A sign-up costs nothing, so it gives no say: readers earn one by coming back. And however much one
+of them sends, only a day's worth of reading counts.
+"""
+
+from collections.abc import Sequence
+
+from grpc import StatusCode
+
+from dateline.model.decay import DAY, HOUR
+from dateline.model.events import Kind, Reach
+from dateline.server.errors import ApiError
+from dateline.server.settings import Settings
+from dateline.server.store import log, standings
+from dateline.server.store.database import Sql
+from dateline.server.store.log import EventRow
+from dateline.server.store.standings import Standing
+
+# The standing of an address's first sign-up in an hour. It tells the many from the one who
+# pretends to be many, while a deployment is too young for anybody to have come back.
+HEAD_START = 12 * HOUR
+_LONGEST_PAUSE = DAY  # a longer one between events adds no more to a reader's standing
+# Newcomers count until this many of the current readers have this standing.
+_REGULARS, _REGULAR = 25, 6 * HOUR
+# A day's allowance, in impressions. A read or a vote takes as much as a page of them.
+_ALLOWANCE, _PAGE = 2000, 20
+
+
+def standing_needed(sql: Sql, settings: Settings, now: float) -> float:
+    """What it takes to count: half of what the regulars have, and `probation_days` at most."""
+    highest = standings.highest(sql, int(now // DAY), _REGULARS)
+    if len(highest) < _REGULARS or highest[-1] < _REGULAR:
+        return 0.0
+    return min(highest[-1] / 2, settings.probation_days * DAY)
+
+
+def with_reach(
+    sql: Sql, events: Sequence[EventRow], settings: Settings, now: float, by_admin: bool
+) -> list[EventRow]:
+    """Give each event its reach, and charge it to its reader. They must be in order of time."""
+    accounts = standings.load(sql, {event.reader for event in events})
+    needed = probation = settings.probation_days * DAY
+    if any(account.standing < probation for account in accounts.values()):
+        needed = standing_needed(sql, settings, now)
+    # One reader must never be two of a crowd, however long ago their first read was.
+    located = log.located_reads(sql, {(e.reader, e.article) for e in events if _is_located_read(e)})
+
+    judged = []
+    for event in events:
+        account = accounts[event.reader] = _charged(accounts[event.reader], event, now, by_admin)
+        reach = Reach.SHARED
+        if not by_admin and account.sent > settings.reader_events_per_day:
+            raise _too_many(settings.reader_events_per_day)
+        if account.standing < needed or account.spent > _ALLOWANCE:
+            reach = Reach.OWN
+        elif _is_located_read(event) and account.standing >= probation:
+            reach = Reach.SHARED if (event.reader, event.article) in located else Reach.REGIONAL
+            located.add((event.reader, event.article))
+        judged.append(event._replace(reach=int(reach)))
+    standings.save(sql, list(accounts.values()))
+    return judged
+
+
+def _charged(account: Standing, event: EventRow, now: float, by_admin: bool) -> Standing:
+    time = event.time if by_admin else now  # A phone may claim any time for its events.
+    day = int(time // DAY)
+    sent, spent = (account.sent, account.spent) if day == account.active_day else (0, 0)
+    standing = account.standing
+    if account.active_time and standing < standings.VOUCHED:
+        standing += min(max(time - account.active_time, 0), _LONGEST_PAUSE)
+    cost = 1 if event.kind == Kind.SEEN else _PAGE
+    return Standing(account.number, standing, time, day, sent + (not by_admin), spent + cost)
+
+
+def _is_located_read(event: EventRow) -> bool:
+    return event.kind == Kind.READ and event.latitude is not None
+
+
+def _too_many(limit: int) -> ApiError:
+    message = f"The limit is {limit:,} events a day for one reader. Try again after midnight, UTC."
+    return ApiError(StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)

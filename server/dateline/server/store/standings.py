@@ -1,0 +1,40 @@
+"""How long each reader has been coming back, and how much they have sent on their last day."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from dateline.server.store.database import Sql, insert, run_among
+
+VOUCHED = 1e9  # the standing of a reader whom the publisher created
+
+
+class Standing(NamedTuple):
+    number: int  # the reader's
+    standing: float  # seconds
+    active_time: float = 0  # of their last event; 0 before the first
+    active_day: int = 0  # the same, in days
+    sent: int = 0  # events on that day, with their own token
+    spent: int = 0  # of that day's allowance
+
+
+def load(sql: Sql, readers: Iterable[int]) -> dict[int, Standing]:
+    query = f"SELECT {', '.join(Standing._fields)} FROM readers WHERE number IN ({{}})"
+    return {each.number: each for each in map(Standing._make, run_among(sql, query, readers))}
+
+
+def save(sql: Sql, standings: Sequence[Standing]) -> None:
+    columns = Standing._fields
+    changes = ", ".join(f"{name} = new.{name}" for name in columns if name != "number")
+    statement = (
+        f"WITH new ({', '.join(columns)}) AS (VALUES {{}}) "
+        f"UPDATE readers SET {changes} FROM new WHERE readers.number = new.number"
+    )
+    insert(sql, statement, standings)
+
+
+def highest(sql: Sql, day: int, count: int) -> list[float]:
+    """The highest standings among the readers of a day and the one before it, in falling order."""
+    one_day = "SELECT standing FROM readers WHERE active_day = ? ORDER BY standing DESC LIMIT ?"
+    query = f"SELECT * FROM ({one_day}) AS today UNION ALL SELECT * FROM ({one_day}) AS yesterday"
+    found = sql.run(query, (day, count, day - 1, count))
+    return sorted((standing for (standing,) in found), reverse=True)[:count]
