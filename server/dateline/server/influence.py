@@ -25,6 +25,7 @@ _LONGEST_PAUSE = DAY  # a longer one between events adds no more to a reader's s
 _REGULARS, _REGULAR = 25, 6 * HOUR
 # A day's allowance, in impressions. A read or a vote takes as much as a page of them.
 _ALLOWANCE, _PAGE = 2000, 20
+_DAYS_AT_ONCE = 20  # of `reader_events_per_day`
 
 
 def standing_needed(sql: Sql, settings: Settings, now: float) -> float:
@@ -48,10 +49,12 @@ def with_reach(
 
     judged = []
     for event in events:
-        account = accounts[event.reader] = _charged(accounts[event.reader], event, now, by_admin)
-        reach = Reach.SHARED
-        if not by_admin and account.sent > settings.reader_events_per_day:
-            raise _too_many(settings.reader_events_per_day)
+        account = accounts[event.reader]
+        if by_admin:
+            account = _charged(account, event.kind, event.time)
+        else:  # A phone may claim any time for its events.
+            account = _charged(_admitted(account, settings, now), event.kind, now)
+        accounts[event.reader], reach = account, Reach.SHARED
         if account.standing < needed or account.spent > _ALLOWANCE:
             reach = Reach.OWN
         elif _is_located_read(event) and account.standing >= probation:
@@ -62,21 +65,27 @@ def with_reach(
     return judged
 
 
-def _charged(account: Standing, event: EventRow, now: float, by_admin: bool) -> Standing:
-    time = event.time if by_admin else now  # A phone may claim any time for its events.
-    day = int(time // DAY)
-    sent, spent = (account.sent, account.spent) if day == account.active_day else (0, 0)
-    standing = account.standing
-    if account.active_time and standing < standings.VOUCHED:
+def _admitted(account: Standing, settings: Settings, now: float) -> Standing:
+    """A leaky bucket, so that no reader can fill the disk."""
+    daily = settings.reader_events_per_day
+    sent = 1 + max(account.sent - daily * max(int(now // DAY) - account.sent_day, 0), 0)
+    if sent > _DAYS_AT_ONCE * daily:
+        message = f"The limit is {daily:,} events a day for one reader. Try again tomorrow."
+        raise ApiError(StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
+    return account._replace(sent=sent, sent_day=int(now // DAY))
+
+
+def _charged(account: Standing, kind: int, time: float) -> Standing:
+    standing, day = account.standing, int(time // DAY)
+    if account.active_time:
         standing += min(max(time - account.active_time, 0), _LONGEST_PAUSE)
-    cost = 1 if event.kind == Kind.SEEN else _PAGE
-    return Standing(account.number, standing, time, day, sent + (not by_admin), spent + cost)
+    spent = (account.spent if day == account.active_day else 0) + (
+        1 if kind == Kind.SEEN else _PAGE
+    )
+    return account._replace(
+        standing=min(standing, standings.VOUCHED), active_time=time, active_day=day, spent=spent
+    )
 
 
 def _is_located_read(event: EventRow) -> bool:
     return event.kind == Kind.READ and event.latitude is not None
-
-
-def _too_many(limit: int) -> ApiError:
-    message = f"The limit is {limit:,} events a day for one reader. Try again after midnight, UTC."
-    return ApiError(StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)

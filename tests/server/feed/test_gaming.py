@@ -135,9 +135,9 @@ def test_on_the_first_day_a_burst_from_one_address_counts_as_one(start_in_proces
 def test_breaking_news_behind_one_address_trends(server, regulars):
     server.set_time(NOW + DAY + HOUR)
     server.publish([story("quake", "science", NOW + DAY + HOUR)])
-    assert server.feed()[0] != "quake"
+    assert ids_in(server.call("ListTrendingArticles"))[0] != "quake"
     push(server, [*sign_ups(server, 50), *regulars[:10]], "quake")
-    assert ids_in(server.call("ListTrendingArticles"))[0] == server.feed()[0] == "quake"
+    assert ids_in(server.call("ListTrendingArticles"))[0] == "quake"
 
 
 def test_only_a_days_worth_of_one_readers_events_count(server):
@@ -163,17 +163,19 @@ def test_a_vote_can_be_withdrawn_past_the_days_allowance(server):
 
 
 def test_one_reader_can_store_only_so_much_in_a_day(start_in_process):
-    server = start_in_process(reader_events_per_day=1000)
+    server = start_in_process(reader_events_per_day=100)
     server.publish([story("a", "sports")])
     id, token = server.sign_up()
-    server.record([event("a", "SEEN") for _ in range(1000)], token)
+    server.record([event("a", "SEEN") for _ in range(2000)], token)
     server.restart()
-    with refused("RESOURCE_EXHAUSTED", "RATE_LIMITED", "1,000 events a day"):
+    with refused("RESOURCE_EXHAUSTED", "RATE_LIMITED", "100 events a day"):
         server.record([event("a")], token)
     server.record([event("a", reader_id=id)])
     server.set_time(NOW + DAY)
-    server.record([event("a")], token)
-    assert len(server.events(token)) == 1002
+    server.record([event("a") for _ in range(100)], token)
+    with refused("RESOURCE_EXHAUSTED", "RATE_LIMITED"):
+        server.record([event("a")], token)
+    assert len(server.events(token)) == 2101
 
 
 def test_sign_ups_cannot_make_a_crowd_around_a_regions_one_reader(server):

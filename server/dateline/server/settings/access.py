@@ -34,7 +34,7 @@ class AccessSettings(BaseModel):
         100_000, ge=1000, description="Events that one reader may send, in each process."
     )
     reader_events_per_day: int = Field(
-        10_000, ge=1000, description="Events that one reader may send in a UTC day, in all."
+        5000, ge=100, description="The same, in the long run. Twenty days' worth may come at once."
     )
     max_calls: int = Field(
         512, ge=4, description="Calls in progress in each process; half of them may be writes."

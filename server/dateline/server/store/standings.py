@@ -1,4 +1,4 @@
-"""How long each reader has been coming back, and how much they have sent on their last day."""
+"""How long each reader has been coming back, and how much they have sent lately."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,8 +13,9 @@ class Standing(NamedTuple):
     standing: float  # seconds
     active_time: float = 0  # of their last event; 0 before the first
     active_day: int = 0  # the same, in days
-    sent: int = 0  # events on that day, with their own token
     spent: int = 0  # of that day's allowance
+    sent: int = 0  # events sent with their own token, less what the days since have made room for
+    sent_day: int = 0  # as of which `sent` holds
 
 
 def load(sql: Sql, readers: Iterable[int]) -> dict[int, Standing]:
