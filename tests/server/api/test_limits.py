@@ -12,6 +12,7 @@ import dateline.server
 from dateline.server import limits
 from dateline.server.errors import ApiError
 from dateline.v1.reader_service_pb2 import ExportReaderRequest
+from tests.server.processes import total
 from tests.support import ADMIN, Server, articles, event, reason_of, refused
 from tests.support.server import bearer, path_of
 
@@ -90,7 +91,7 @@ def test_one_readers_rate_limits_nobody_else(server):
     assert server.feed(other)
     for _ in range(120):
         server.feed(reader_id=own)
-    assert re.search(r'calls_total{code="RESOURCE_EXHAUSTED",method="Recommend"', server.metrics())
+    assert total(server, "dateline_calls_total", code="RESOURCE_EXHAUSTED", method="Recommend")
 
 
 def test_events_have_a_rate_of_their_own(server):

@@ -1,6 +1,9 @@
 """One process's metrics of calls."""
 
+from grpc import StatusCode
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+from dateline.server.api.rules import RULES
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -14,3 +17,11 @@ CALL_SECONDS = Histogram(
 QUEUE_DEPTH = Gauge(
     "dateline_queue_depth", "Calls in progress, and the writes among them.", ["queue"]
 )
+
+_NEVER_ANSWERED = {"ABORTED", "DATA_LOSS", "OUT_OF_RANGE", "UNIMPLEMENTED", "UNKNOWN"}
+
+# Prometheus sees no increase in a series that first appears at 1, so each starts at 0.
+for _methods in RULES.values():
+    for _method in _methods:
+        for _code in sorted(StatusCode.__members__.keys() - _NEVER_ANSWERED):
+            CALLS.labels(_method, _code)
