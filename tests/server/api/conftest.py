@@ -1,5 +1,7 @@
 import pytest
 
+from tests.server.api.issuer import running
+from tests.server.in_process import start_in_process  # noqa: F401
 from tests.support import NOW, Server, articles
 
 
@@ -10,3 +12,9 @@ def manual_server(tmp_path_factory):
         server.advance(NOW)
         server.publish(articles(time=NOW - 86_400))
         yield server
+
+
+@pytest.fixture(scope="module")
+def issuer():
+    with running() as started:
+        yield started

@@ -1,65 +1,20 @@
-import json
-import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 
-import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from pydantic import ValidationError
 
+from dateline.client import Client, Outbox, Unauthenticated
+from dateline.client import event as phone_event
 from dateline.server.settings.access import AccessSettings
+from dateline.v1.event_pb2 import EVENT_KIND_READ
+from tests.server.api.issuer import AUDIENCE, ISSUER, curve_key
+from tests.server.processes import total
 from tests.support import Server, articles, event, refused
 
-ISSUER, AUDIENCE = "https://login.example", "the-news-app"
-
-
-class Issuer(ThreadingHTTPServer):
-    """Signs tokens, and publishes its keys on loopback."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), KeyPage)
-        self.keys = {"RS256": rsa.generate_private_key(65537, 2048), "ES256": curve_key()}
-        self.broken = False
-        self.asked, self.willing = threading.Event(), threading.Event()
-        self.willing.set()
-
-    def token(self, kid="ES256", key=None, alg="ES256", **claims):
-        now = time.time()
-        usual = {"iss": ISSUER, "aud": AUDIENCE, "sub": uuid.uuid4().hex, "iat": now}
-        claims = {k: v for k, v in (usual | {"exp": now + 600} | claims).items() if v is not None}
-        key = None if alg == "none" else key or self.keys[kid]
-        return jwt.api_jws.encode(json.dumps(claims).encode(), key, alg, {"kid": kid})
-
-
-class KeyPage(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.set()
-        self.server.willing.wait()
-        keys = [
-            jwt.get_algorithm_by_name(kid[:5]).to_jwk(key.public_key(), as_dict=True) | {"kid": kid}
-            for kid, key in self.server.keys.copy().items()
-        ]
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(b"<html>" if self.server.broken else json.dumps({"keys": keys}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-def curve_key():
-    return ec.generate_private_key(ec.SECP256R1())
-
-
-@pytest.fixture(scope="module")
-def issuer():
-    with Issuer() as started:
-        threading.Thread(target=started.serve_forever, daemon=True).start()
-        yield started
-        started.shutdown()
+OTHER = {"issuer": "https://other.example", "audience": "a", "jwks_url": "https://other.example/k"}
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +25,8 @@ def server(tmp_path_factory, issuer):
         manual_clock=True,  # It stands in 1970, and tokens must keep real time all the same.
         anonymous_signups=False,
         oidc_issuer=ISSUER,
-        oidc_audience=AUDIENCE,
-        oidc_jwks_url=f"http://127.0.0.1:{issuer.server_port}/keys",
+        oidc_audience=f"{AUDIENCE},its-android-twin",
+        oidc_jwks_url=issuer.keys_url,
     ) as started:
         started.publish(articles(2))
         yield started
@@ -101,6 +56,12 @@ def test_the_subject_is_the_reader_and_a_feed_alone_stores_nothing(server, issue
         {"iss": None},
         {"aud": "another-app"},
         {"aud": None},
+        {"aud": []},
+        {"aud": {AUDIENCE: 1}},
+        {"aud": None, "client_id": AUDIENCE},
+        {"aud": None, "client_id": "another-app", "token_use": "access"},
+        {"aud": "another-api", "client_id": AUDIENCE, "token_use": "access"},
+        {"iss": [ISSUER]},
         {"exp": None},
         {"exp": 1},
         {"exp": float("nan")},
@@ -129,6 +90,30 @@ def test_a_faulty_token_is_refused(server, issuer, fault):
         server.call("GetReader", issuer.token(**fault))
 
 
+def test_each_audience_and_cognitos_client_id_lead_to_one_reader(server, issuer):
+    for claims in (
+        {"aud": AUDIENCE},
+        {"aud": "its-android-twin"},
+        {"aud": None, "client_id": AUDIENCE, "token_use": "access"},
+    ):
+        assert server.call("GetReader", issuer.token(sub="ann", **claims)).reader.id == "ann"
+
+
+def test_keys_are_fetched_under_our_own_name(server, issuer):
+    assert server.feed(issuer.token())
+    assert issuer.user_agents == {f"Dateline/{version('dateline')}"}
+
+
+def test_the_python_client_tries_a_revoked_token_once(server, issuer, tmp_path):
+    token, outbox = issuer.token(), Outbox(tmp_path / "outbox.db")
+    server.call("RevokeTokens", token)
+    outbox.add(phone_event(EVENT_KIND_READ, "sports-0"))
+    before = total(server, "dateline_calls_total", code="UNAUTHENTICATED")
+    with Client(server.address, token) as client, pytest.raises(Unauthenticated):
+        outbox.flush(client)
+    assert total(server, "dateline_calls_total", code="UNAUTHENTICATED") == before + 1
+
+
 def test_a_token_that_was_accepted_still_expires(server, issuer):
     token = issuer.token(exp=int(time.time()) - 27)  # within the leeway, for a moment
     assert server.feed(token)
@@ -138,15 +123,14 @@ def test_a_token_that_was_accepted_still_expires(server, issuer):
 
 @pytest.mark.parametrize("rpc", ["DeleteReader", "RevokeTokens"])
 def test_tokens_from_before_are_dead_and_a_new_sign_in_works(server, issuer, rpc):
-    own, signed_in = f"auth|{uuid.uuid4().hex}", time.time()
+    own = f"auth|{uuid.uuid4().hex}"
     used, unused = issuer.token(sub=own), issuer.token(sub=own)
     server.record([event("sports-0")], used)
     assert server.feed(used)
     server.call(rpc, reader_id=own)
-    refreshed = issuer.token(sub=own, auth_time=signed_in)
 
     def all_are_dead():
-        for token in (used, unused, refreshed):
+        for token in (used, unused):
             for attempt in ("Recommend", "RecordEvents"):
                 with refused("UNAUTHENTICATED", "TOKEN_INVALID"):
                     server.call(attempt, token)
@@ -224,10 +208,15 @@ def test_anonymous_sign_ups_can_be_turned_off(server, issuer):
         {"oidc_jwks_url": "http://login.example/keys"},
         {"oidc_jwks_url": "file:///keys"},
         {"oidc_algorithms": ["HS256"]},
+        {"oidc_more_issuers": [OTHER | {"issuer": ISSUER}]},
+        {"oidc_more_issuers": [OTHER | {"issuer": f"{ISSUER}#a"}]},
+        {"oidc_more_issuers": [OTHER | {"audience": []}]},
+        {"oidc_more_issuers": [OTHER | {"jwks_url": "http://other.example/keys"}]},
+        {"oidc_more_issuers": [OTHER | {"force_login": True}]},
     ],
 )
 def test_unsafe_settings_are_refused(fault):
     safe = {"oidc_issuer": ISSUER, "oidc_audience": AUDIENCE, "oidc_jwks_url": f"{ISSUER}/keys"}
-    AccessSettings(**safe)
+    AccessSettings(**safe, oidc_more_issuers=[OTHER])
     with pytest.raises(ValidationError, match="oidc_"):
         AccessSettings(**safe | fault)

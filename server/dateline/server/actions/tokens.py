@@ -14,6 +14,10 @@ from dateline.server.store import tokens as stored
 from dateline.server.store.database import Sql
 
 MAX_TOKENS = 100
+# No clock that is right stamps a revocation further ahead than this.
+_HORIZON_SECONDS = 60
+# Added to the monotonic clock, this gives a time that no later jump of the real one moves.
+_MONOTONIC_START = time.time() - time.monotonic()
 
 
 def digest(secret: str) -> bytes:
@@ -67,14 +71,30 @@ def void(backend: Backend, sql: Sql, reader: readers.ReaderRow, at_least: float 
     An issuer's clock may run ahead of ours: `at_least` is the issue time of a token that exists.
     """
     stored.remove_all(sql, reader.number)
-    stored.set_revoked(sql, _pseudonym(backend, reader.id), max(time.time(), at_least))
+    now, steady = max(time.time(), at_least), max(_MONOTONIC_START + time.monotonic(), at_least)
+    stored.set_revoked(sql, _pseudonym(backend, reader.id), now, fallback=steady)
 
 
 def check_issue_time(backend: Backend, sql: Sql, reader_id: str, issued: float) -> None:
     """Refuse an OIDC token from before its reader's last revocation or deletion."""
-    revoked = stored.revoked(sql, _pseudonym(backend, reader_id))
+    revoked = stored.revoked(sql, _pseudonym(backend, reader_id), time.time() + _HORIZON_SECONDS)
     if revoked is not None and issued <= revoked:
         raise worthless()
+
+
+def check_sign_in(backend: Backend, reader_id: str, signed_in: float) -> None:
+    """`check_issue_time`, outside a transaction, and with a way out of a revocation in the future.
+
+    If its fallback is in the future too, it happened by now at the latest, so it counts from now.
+    Its own time is kept, since the clock that is wrong may be the present one.
+    """
+    database, pseudonym, now = backend.database, _pseudonym(backend, reader_id), time.time()
+    horizon = now + _HORIZON_SECONDS
+    if (revoked := stored.revoked(database, pseudonym, horizon)) is None:
+        return
+    if revoked > horizon:
+        database.write(lambda sql: stored.set_fallback(sql, pseudonym, now, horizon))
+    check_issue_time(backend, database, reader_id, signed_in)
 
 
 def _pseudonym(backend: Backend, reader_id: str) -> bytes:

@@ -2,12 +2,14 @@
 
 import threading
 from time import monotonic
+from urllib.parse import urlsplit
 
 import jwt
 import structlog
 
 from dateline.server.errors import unavailable
 from dateline.server.limits import ConcurrencyLimit
+from dateline.server.sources.web import USER_AGENT
 
 FETCH_SECONDS = 5
 WAIT_SECONDS = 3
@@ -21,7 +23,10 @@ class IssuerKeys:
     """While the key server is down, the keys last fetched stand."""
 
     def __init__(self, url: str, waiting_calls: int, stop: threading.Event) -> None:
-        self._client = jwt.PyJWKClient(url, cache_jwk_set=False, timeout=FETCH_SECONDS)
+        # Some firewalls turn away urllib's own User-Agent.
+        self._client = jwt.PyJWKClient(
+            url, cache_jwk_set=False, headers={"User-Agent": USER_AGENT}, timeout=FETCH_SECONDS
+        )
         self.keys: dict[str, jwt.PyJWK] = {}
         self._limit = ConcurrencyLimit(waiting_calls, "the OIDC issuer's keys")
         self._wanted = threading.Event()
@@ -62,5 +67,7 @@ class IssuerKeys:
         try:
             return {str(key.key_id): key for key in self._client.get_signing_keys(refresh=True)}
         except Exception as error:  # Whatever the key server sends, this thread must go on.
-            structlog.get_logger().warning("cannot fetch the OIDC keys", problem=str(error))
+            host = urlsplit(self._client.uri).hostname
+            log = structlog.get_logger()
+            log.warning("cannot fetch the OIDC keys", host=host, problem=str(error))
             return {}

@@ -25,10 +25,11 @@ from dateline.server.settings.sources import SourceSettings
 from dateline.server.sources.addresses import EVERYWHERE, Forbidden, Networks, allowed_addresses
 from dateline.server.sources.markup import tidy, web_link, without_password
 
+USER_AGENT = f"Dateline/{version('dateline')}"
 LARGEST_BYTES = 16 << 20  # after decompression
 _MOST_REDIRECTS = 5
 _CONNECT_SECONDS = 10
-_HEADERS = {"User-Agent": f"Dateline/{version('dateline')}", "Accept-Encoding": "gzip, deflate"}
+_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate"}
 
 
 class Reply(NamedTuple):

@@ -31,14 +31,28 @@ def remove_all(sql: Sql, reader: int) -> None:
     sql.run("DELETE FROM tokens WHERE reader = ?", (reader,))
 
 
-def set_revoked(sql: Sql, pseudonym: bytes, time: float) -> None:
+def set_revoked(sql: Sql, pseudonym: bytes, time: float, fallback: float) -> None:
     statement = (
-        "INSERT INTO revocations VALUES (?, ?) ON CONFLICT (digest) "
-        "DO UPDATE SET time = excluded.time WHERE excluded.time > revocations.time"
+        "INSERT INTO revocations VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET "
+        "fallback = excluded.fallback, time = "
+        "CASE WHEN excluded.time > revocations.time THEN excluded.time ELSE revocations.time END"
     )
-    sql.run(statement, (pseudonym, time))
+    sql.run(statement, (pseudonym, time, fallback))
 
 
-def revoked(sql: Sql, pseudonym: bytes) -> float | None:
-    found = sql.run("SELECT time FROM revocations WHERE digest = ?", (pseudonym,))
+def revoked(sql: Sql, pseudonym: bytes, horizon: float) -> float | None:
+    """The latest revocation's time or, while that lies past the horizon, its fallback."""
+    query = (
+        "SELECT CASE WHEN time > ? THEN coalesce(fallback, time) ELSE time END "
+        "FROM revocations WHERE digest = ?"
+    )
+    found = sql.run(query, (horizon, pseudonym))
     return float(found[0][0]) if found else None
+
+
+def set_fallback(sql: Sql, pseudonym: bytes, time: float, horizon: float) -> None:
+    """Replace a fallback that lies past the horizon too."""
+    statement = (
+        "UPDATE revocations SET fallback = ? WHERE digest = ? AND coalesce(fallback, time) > ?"
+    )
+    sql.run(statement, (time, pseudonym, horizon))
