@@ -27,7 +27,7 @@ from dateline.v1 import common_pb2 as dateline_dot_v1_dot_common__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!dateline/v1/catalog_service.proto\x12\x0b\x64\x61teline.v1\x1a\x19\x64\x61teline/v1/article.proto\x1a\x18\x64\x61teline/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"@\n\x16PublishArticlesRequest\x12&\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x14.dateline.v1.Article\"W\n\x17PublishArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\x12\x10\n\x08warnings\x18\x02 \x03(\t\"-\n\x16RetractArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"E\n\x17RetractArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"-\n\x16RestoreArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"E\n\x17RestoreArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"\'\n\x11GetArticleRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\"N\n\x12GetArticleResponse\x12%\n\x07\x61rticle\x18\x01 \x01(\x0b\x32\x14.dateline.v1.Article\x12\x11\n\tretracted\x18\x02 \x01(\x08\"\x17\n\x15ListCategoriesRequest\"/\n\x08\x43\x61tegory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\rarticle_count\x18\x02 \x01(\x05\"C\n\x16ListCategoriesResponse\x12)\n\ncategories\x18\x01 \x03(\x0b\x32\x15.dateline.v1.Category\"\x8d\x01\n\tPromotion\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x0e\n\x06pinned\x18\x02 \x01(\x08\x12\r\n\x05\x62oost\x18\x03 \x01(\x02\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x04\x61rea\x18\x05 \x01(\x0b\x32\x11.dateline.v1.Area\"B\n\x15PromoteArticleRequest\x12)\n\tpromotion\x18\x01 \x01(\x0b\x32\x16.dateline.v1.Promotion\"C\n\x16PromoteArticleResponse\x12)\n\tpromotion\x18\x01 \x01(\x0b\x32\x16.dateline.v1.Promotion\")\n\x13\x45ndPromotionRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\"\x16\n\x14\x45ndPromotionResponse\"\x17\n\x15ListPromotionsRequest\"D\n\x16ListPromotionsResponse\x12*\n\npromotions\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Promotion\"`\n\x13SearchPlacesRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\'\n\x08location\x18\x02 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\tpage_size\x18\x03 \x01(\x05\"=\n\x14SearchPlacesResponse\x12%\n\x06places\x18\x01 \x03(\x0b\x32\x15.dateline.v1.Locality2\xb4\x06\n\x0e\x43\x61talogService\x12\\\n\x0fPublishArticles\x12#.dateline.v1.PublishArticlesRequest\x1a$.dateline.v1.PublishArticlesResponse\x12\\\n\x0fRetractArticles\x12#.dateline.v1.RetractArticlesRequest\x1a$.dateline.v1.RetractArticlesResponse\x12\\\n\x0fRestoreArticles\x12#.dateline.v1.RestoreArticlesRequest\x1a$.dateline.v1.RestoreArticlesResponse\x12M\n\nGetArticle\x12\x1e.dateline.v1.GetArticleRequest\x1a\x1f.dateline.v1.GetArticleResponse\x12Y\n\x0eListCategories\x12\".dateline.v1.ListCategoriesRequest\x1a#.dateline.v1.ListCategoriesResponse\x12S\n\x0cSearchPlaces\x12 .dateline.v1.SearchPlacesRequest\x1a!.dateline.v1.SearchPlacesResponse\x12Y\n\x0ePromoteArticle\x12\".dateline.v1.PromoteArticleRequest\x1a#.dateline.v1.PromoteArticleResponse\x12S\n\x0c\x45ndPromotion\x12 .dateline.v1.EndPromotionRequest\x1a!.dateline.v1.EndPromotionResponse\x12Y\n\x0eListPromotions\x12\".dateline.v1.ListPromotionsRequest\x1a#.dateline.v1.ListPromotionsResponseB[\n\x0b\x64\x61teline.v1B\x13\x43\x61talogServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!dateline/v1/catalog_service.proto\x12\x0b\x64\x61teline.v1\x1a\x19\x64\x61teline/v1/article.proto\x1a\x18\x64\x61teline/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"@\n\x16PublishArticlesRequest\x12&\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x14.dateline.v1.Article\"W\n\x17PublishArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\x12\x10\n\x08warnings\x18\x02 \x03(\t\"-\n\x16RetractArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"E\n\x17RetractArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"-\n\x16RestoreArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"E\n\x17RestoreArticlesResponse\x12*\n\nrejections\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Rejection\"\'\n\x11GetArticleRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\"N\n\x12GetArticleResponse\x12%\n\x07\x61rticle\x18\x01 \x01(\x0b\x32\x14.dateline.v1.Article\x12\x11\n\tretracted\x18\x02 \x01(\x08\"+\n\x15ListCategoriesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"/\n\x08\x43\x61tegory\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\rarticle_count\x18\x02 \x01(\x05\"\\\n\x16ListCategoriesResponse\x12)\n\ncategories\x18\x01 \x03(\x0b\x32\x15.dateline.v1.Category\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8d\x01\n\tPromotion\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x0e\n\x06pinned\x18\x02 \x01(\x08\x12\r\n\x05\x62oost\x18\x03 \x01(\x02\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x04\x61rea\x18\x05 \x01(\x0b\x32\x11.dateline.v1.Area\"B\n\x15PromoteArticleRequest\x12)\n\tpromotion\x18\x01 \x01(\x0b\x32\x16.dateline.v1.Promotion\"C\n\x16PromoteArticleResponse\x12)\n\tpromotion\x18\x01 \x01(\x0b\x32\x16.dateline.v1.Promotion\")\n\x13\x45ndPromotionRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\"\x16\n\x14\x45ndPromotionResponse\"\x17\n\x15ListPromotionsRequest\"D\n\x16ListPromotionsResponse\x12*\n\npromotions\x18\x01 \x03(\x0b\x32\x16.dateline.v1.Promotion\"`\n\x13SearchPlacesRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\'\n\x08location\x18\x02 \x01(\x0b\x32\x15.dateline.v1.Location\x12\x11\n\tpage_size\x18\x03 \x01(\x05\"=\n\x14SearchPlacesResponse\x12%\n\x06places\x18\x01 \x03(\x0b\x32\x15.dateline.v1.Locality2\xb4\x06\n\x0e\x43\x61talogService\x12\\\n\x0fPublishArticles\x12#.dateline.v1.PublishArticlesRequest\x1a$.dateline.v1.PublishArticlesResponse\x12\\\n\x0fRetractArticles\x12#.dateline.v1.RetractArticlesRequest\x1a$.dateline.v1.RetractArticlesResponse\x12\\\n\x0fRestoreArticles\x12#.dateline.v1.RestoreArticlesRequest\x1a$.dateline.v1.RestoreArticlesResponse\x12M\n\nGetArticle\x12\x1e.dateline.v1.GetArticleRequest\x1a\x1f.dateline.v1.GetArticleResponse\x12Y\n\x0eListCategories\x12\".dateline.v1.ListCategoriesRequest\x1a#.dateline.v1.ListCategoriesResponse\x12S\n\x0cSearchPlaces\x12 .dateline.v1.SearchPlacesRequest\x1a!.dateline.v1.SearchPlacesResponse\x12Y\n\x0ePromoteArticle\x12\".dateline.v1.PromoteArticleRequest\x1a#.dateline.v1.PromoteArticleResponse\x12S\n\x0c\x45ndPromotion\x12 .dateline.v1.EndPromotionRequest\x1a!.dateline.v1.EndPromotionResponse\x12Y\n\x0eListPromotions\x12\".dateline.v1.ListPromotionsRequest\x1a#.dateline.v1.ListPromotionsResponseB[\n\x0b\x64\x61teline.v1B\x13\x43\x61talogServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,29 +52,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETARTICLERESPONSE']._serialized_start=568
   _globals['_GETARTICLERESPONSE']._serialized_end=646
   _globals['_LISTCATEGORIESREQUEST']._serialized_start=648
-  _globals['_LISTCATEGORIESREQUEST']._serialized_end=671
-  _globals['_CATEGORY']._serialized_start=673
-  _globals['_CATEGORY']._serialized_end=720
-  _globals['_LISTCATEGORIESRESPONSE']._serialized_start=722
-  _globals['_LISTCATEGORIESRESPONSE']._serialized_end=789
-  _globals['_PROMOTION']._serialized_start=792
-  _globals['_PROMOTION']._serialized_end=933
-  _globals['_PROMOTEARTICLEREQUEST']._serialized_start=935
-  _globals['_PROMOTEARTICLEREQUEST']._serialized_end=1001
-  _globals['_PROMOTEARTICLERESPONSE']._serialized_start=1003
-  _globals['_PROMOTEARTICLERESPONSE']._serialized_end=1070
-  _globals['_ENDPROMOTIONREQUEST']._serialized_start=1072
-  _globals['_ENDPROMOTIONREQUEST']._serialized_end=1113
-  _globals['_ENDPROMOTIONRESPONSE']._serialized_start=1115
-  _globals['_ENDPROMOTIONRESPONSE']._serialized_end=1137
-  _globals['_LISTPROMOTIONSREQUEST']._serialized_start=1139
-  _globals['_LISTPROMOTIONSREQUEST']._serialized_end=1162
-  _globals['_LISTPROMOTIONSRESPONSE']._serialized_start=1164
-  _globals['_LISTPROMOTIONSRESPONSE']._serialized_end=1232
-  _globals['_SEARCHPLACESREQUEST']._serialized_start=1234
-  _globals['_SEARCHPLACESREQUEST']._serialized_end=1330
-  _globals['_SEARCHPLACESRESPONSE']._serialized_start=1332
-  _globals['_SEARCHPLACESRESPONSE']._serialized_end=1393
-  _globals['_CATALOGSERVICE']._serialized_start=1396
-  _globals['_CATALOGSERVICE']._serialized_end=2216
+  _globals['_LISTCATEGORIESREQUEST']._serialized_end=691
+  _globals['_CATEGORY']._serialized_start=693
+  _globals['_CATEGORY']._serialized_end=740
+  _globals['_LISTCATEGORIESRESPONSE']._serialized_start=742
+  _globals['_LISTCATEGORIESRESPONSE']._serialized_end=834
+  _globals['_PROMOTION']._serialized_start=837
+  _globals['_PROMOTION']._serialized_end=978
+  _globals['_PROMOTEARTICLEREQUEST']._serialized_start=980
+  _globals['_PROMOTEARTICLEREQUEST']._serialized_end=1046
+  _globals['_PROMOTEARTICLERESPONSE']._serialized_start=1048
+  _globals['_PROMOTEARTICLERESPONSE']._serialized_end=1115
+  _globals['_ENDPROMOTIONREQUEST']._serialized_start=1117
+  _globals['_ENDPROMOTIONREQUEST']._serialized_end=1158
+  _globals['_ENDPROMOTIONRESPONSE']._serialized_start=1160
+  _globals['_ENDPROMOTIONRESPONSE']._serialized_end=1182
+  _globals['_LISTPROMOTIONSREQUEST']._serialized_start=1184
+  _globals['_LISTPROMOTIONSREQUEST']._serialized_end=1207
+  _globals['_LISTPROMOTIONSRESPONSE']._serialized_start=1209
+  _globals['_LISTPROMOTIONSRESPONSE']._serialized_end=1277
+  _globals['_SEARCHPLACESREQUEST']._serialized_start=1279
+  _globals['_SEARCHPLACESREQUEST']._serialized_end=1375
+  _globals['_SEARCHPLACESRESPONSE']._serialized_start=1377
+  _globals['_SEARCHPLACESRESPONSE']._serialized_end=1438
+  _globals['_CATALOGSERVICE']._serialized_start=1441
+  _globals['_CATALOGSERVICE']._serialized_end=2261
 # @@protoc_insertion_point(module_scope)

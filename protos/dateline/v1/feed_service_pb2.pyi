@@ -288,7 +288,7 @@ class RecommendRequest(_message.Message):
     """A reader not seen before gets a feed too."""
     page_size: _builtins.int
     """0 means the reader's feed_size, else 20. STRATEGY_CLUSTER rounds up in each category.
-    More than 1,000 means 1,000.
+    More than 1,000 means 1,000. A page ends early rather than pass 4 MiB.
     """
     page_token: _builtins.str
     """The last page's `next_page_token`. The reader, strategy, filter and candidates must not
@@ -489,7 +489,7 @@ class ListSimilarArticlesRequest(_message.Message):
     reader_id: _builtins.str
     """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
     page_size: _builtins.int
-    """0 means 20; more than 1,000 means 1,000."""
+    """0 means 20; more than 1,000 means 1,000. A page ends early rather than pass 4 MiB."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     @_builtins.property
@@ -561,7 +561,7 @@ class ListTrendingArticlesRequest(_message.Message):
     reader_id: _builtins.str
     """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
     page_size: _builtins.int
-    """0 means 20; more than 1,000 means 1,000."""
+    """0 means 20; more than 1,000 means 1,000. A page ends early rather than pass 4 MiB."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     @_builtins.property
@@ -640,7 +640,7 @@ class ListLocalArticlesRequest(_message.Message):
     reader_id: _builtins.str
     """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
     page_size: _builtins.int
-    """0 means 20; more than 1,000 means 1,000."""
+    """0 means 20; more than 1,000 means 1,000. A page ends early rather than pass 4 MiB."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     @_builtins.property
@@ -720,7 +720,7 @@ class ListTopStoriesRequest(_message.Message):
     reader_id: _builtins.str
     """What this reader has read, disliked or muted is left out. The admin key may leave it empty."""
     page_size: _builtins.int
-    """0 means 20; more than 1,000 means 1,000."""
+    """0 means 20; more than 1,000 means 1,000. A page ends early rather than pass 4 MiB."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     @_builtins.property
@@ -791,7 +791,7 @@ class ListStoryArticlesRequest(_message.Message):
     reader_id: _builtins.str
     """What this reader has muted is left out. The admin key may leave it empty."""
     page_size: _builtins.int
-    """0 means 20; more than 1,000 means 1,000."""
+    """0 means 20; more than 1,000 means 1,000. A page ends early rather than pass 4 MiB."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     @_builtins.property

@@ -10,6 +10,7 @@ from dateline.client import batches
 from dateline.client.connection import Connection
 from dateline.client.errors import typed_errors
 from dateline.client.events import timestamp
+from dateline.client.paging import pages
 from dateline.v1 import catalog_service_pb2 as catalog
 from dateline.v1 import feed_service_pb2 as feeds
 from dateline.v1 import reader_service_pb2 as readers
@@ -136,8 +137,12 @@ class Client(Connection):
 
     def categories(self) -> dict[str, int]:
         """How many articles each category has to recommend."""
-        reply = self._call(self._catalog.ListCategories, catalog.ListCategoriesRequest())
-        return {category.name: category.article_count for category in reply.categories}
+
+        def fetch(page_token: str = "") -> catalog.ListCategoriesResponse:
+            request = catalog.ListCategoriesRequest(page_token=page_token)
+            return self._call(self._catalog.ListCategories, request)
+
+        return {each.name: each.article_count for page in pages(fetch) for each in page.categories}
 
     def reader(self, reader_id: str = "") -> readers.Reader:
         request = readers.GetReaderRequest(reader_id=reader_id)

@@ -1,5 +1,6 @@
 """CatalogService."""
 
+from dateline.server import replies
 from dateline.server.actions import articles, checks, promotions
 from dateline.server.api.call import Call
 from dateline.server.backend import Backend
@@ -51,10 +52,15 @@ class CatalogService:
     def ListCategories(
         self, request: pb.ListCategoriesRequest, call: Call
     ) -> pb.ListCategoriesResponse:
-        counts = sorted(self._backend.state.categories().items())
-        return pb.ListCategoriesResponse(
-            categories=[pb.Category(name=name, article_count=count) for name, count in counts]
-        )
+        # The token is the last name sent, which holds even if that category has emptied since.
+        rest = [
+            pb.Category(name=name, article_count=count)
+            for name, count in sorted(self._backend.state.categories().items())
+            if name > request.page_token
+        ]
+        page = rest[: replies.fitting(rest)]
+        token = page[-1].name if len(page) < len(rest) else ""
+        return pb.ListCategoriesResponse(categories=page, next_page_token=token)
 
     def SearchPlaces(self, request: pb.SearchPlacesRequest, call: Call) -> pb.SearchPlacesResponse:
         checks.size("query", request.query, checks.NAME_BYTES)

@@ -10,6 +10,7 @@ from dateline.model.geo import NO_FIX
 from dateline.model.ranking.attributes import LANGUAGE
 from dateline.model.ranking.eligibility import NO_NUMBERS
 from dateline.model.ranking.signals import SIGNALS
+from dateline.server import replies
 from dateline.server.errors import invalid, not_found
 from dateline.server.feed import local, paging, plain, stories, strategies, wire
 from dateline.server.feed.page import Page
@@ -47,9 +48,7 @@ class Plan(NamedTuple):
 
 def recommend(state: State, reader: Reader, request: pb.RecommendRequest) -> bytes:
     plan = plan_feed(state, reader, request)
-    page = fill(plan)
-    reply = _reply(plan, page)
-    return explained(plan, page, reply).SerializeToString() if request.explain else reply
+    return _reply(plan, fill(plan))
 
 
 def similar(state: State, reader: Reader, request: pb.ListSimilarArticlesRequest) -> bytes:
@@ -179,8 +178,14 @@ def _plan(
 
 def _reply(plan: Plan, page: Page) -> bytes:
     query, served, token = plan.query, plan.served, ""
+    entries = wire.recommendations(query.view, page)
+    if query.explains:
+        entries = explained(plan, page, entries).SerializeToString()
+    if len(entries) > replies.LIST_BYTES:
+        count = replies.fitting(pb.RecommendResponse.FromString(entries).recommendations)
+        return _reply(plan, page.first(count))
     if page.more and len(served) + len(page.rows) < paging.DEPTH:
         mark = Bookmark(plan.feed_id, np.concatenate([served, query.numbers(page.rows)]))
         token = paging.token(query.state.signing_key, plan.subject, mark, query.now)
     rest = pb.RecommendResponse(next_page_token=token, feed_id=plan.feed_id)
-    return wire.recommendations(query.view, page) + rest.SerializeToString()
+    return entries + rest.SerializeToString()

@@ -27,6 +27,19 @@ class Page(NamedTuple):
     shares: Array = _NO_SIGNALS  # those times their weights
     distances: Array = np.empty(0, np.float32)  # in metres, for local news
 
+    def first(self, count: int) -> "Page":
+        """The start of this page. The rest is left for the next."""
+        return self._replace(
+            rows=self.rows[:count],
+            scores=self.scores[:count],
+            reasons=self.reasons[:count],
+            more=True,
+            words=self.words[:count],
+            values=self.values[:count],
+            shares=self.shares[:count],
+            distances=self.distances[:count],
+        )
+
     def then(self, rest: "Page") -> "Page":
         """This page, filled up with another."""
         return rest._replace(
