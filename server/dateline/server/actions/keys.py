@@ -1,14 +1,13 @@
 """The admin key. The store holds its digest, so that every server of a deployment agrees on it."""
 
-import os
 import re
 import secrets
-import tempfile
 from pathlib import Path
 
 from dateline.server.actions.tokens import digest
 from dateline.server.backend import Backend
 from dateline.server.errors import failed_precondition, invalid
+from dateline.server.private_file import write_privately
 from dateline.server.settings import Settings
 from dateline.server.store import metadata
 from dateline.server.store.database import Sql
@@ -83,11 +82,6 @@ def _generate(sql: Sql, file: Path) -> str:
     """The file is durable before the digest is, so that no crash leaves a key that nobody has."""
     key = "dla_" + secrets.token_urlsafe(32)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A temporary file is the owner's alone from its first byte.
-    with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
-        draft.write(key + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(file)
+    write_privately(file, key + "\n")
     metadata.put(sql, ADMIN_KEY, digest(key))
     return key

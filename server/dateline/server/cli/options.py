@@ -9,7 +9,8 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic import SecretStr
 
-from dateline.server.settings import Settings, flag_of, load
+from dateline.server.errors import ApiError
+from dateline.server.settings import Settings, flag_of, last_served, load
 
 Command = Callable[..., Any]
 
@@ -24,12 +25,24 @@ _METAVARS = {
 
 
 def settings_options(command: Command) -> Command:
-    """Add --config, --data and --database, and pass the command `settings: Settings`."""
+    """Add --config, --data and --database, and pass the command `settings: Settings`.
+
+    What they leave open is as the folder's server has it.
+    """
 
     @functools.wraps(command)
     def logged(*args: Any, settings: Settings, **options: Any) -> Any:
+        given, settings = settings, last_served.under(settings)
         log_errors_only(settings)
-        return command(*args, settings=settings, **options)
+        try:
+            return command(*args, settings=settings, **options)
+        except ApiError as refusal:
+            if refusal.reason == "BAD_DATABASE" and settings.database != given.database:
+                refusal.message += (
+                    f" The server of {given.data} uses that database. Its password is not kept "
+                    "there: set PGPASSWORD, or give the server's --config."
+                )
+            raise
 
     return with_settings(logged, ["data", "database"])
 
