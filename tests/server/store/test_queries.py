@@ -217,8 +217,11 @@ def test_tokens(filled):
     assert [tokens.holder_since(filled, b"\0new", time) for time in (T - 1, T)] == [1, None]
     filled.write(lambda sql: tokens.remove_all(sql, 1))
     assert readers.with_token(filled, b"\0new") is None
-    filled.write(lambda sql: [tokens.set_revoked(sql, b"p", time) for time in (5, T, 6)])
-    assert (tokens.revoked(filled, b"p"), tokens.revoked(filled, b"q")) == (T, None)
+    filled.write(lambda sql: [tokens.set_revoked(sql, b"p", time, time) for time in (5, T, 6)])
+    assert (tokens.revoked(filled, b"p", T), tokens.revoked(filled, b"q", T)) == (T, None)
+    assert tokens.revoked(filled, b"p", horizon=7) == 6
+    filled.write(lambda sql: [tokens.set_fallback(sql, b"p", time, 4) for time in (3, 2)])
+    assert [tokens.revoked(filled, b"p", horizon) for horizon in (4, T)] == [3, T]
 
 
 def test_reader_models(filled):

@@ -17,7 +17,7 @@ from dateline.server.runtime import children, learner, logs, ports, signals, tls
 from dateline.server.runtime.children import Child
 from dateline.server.runtime.metrics import Metrics
 from dateline.server.runtime.threads import repeating
-from dateline.server.settings import Settings
+from dateline.server.settings import Settings, last_served
 from dateline.server.store.folder import hold_folder
 
 log = structlog.get_logger()
@@ -42,6 +42,7 @@ def serve(settings: Settings) -> None:
         addresses = {"grpc": settings.listen, "http": ports.url_of(listener)}
         stack.enter_context(_published(settings.data / ADDRESSES_FILE, addresses))
         backend = stack.enter_context(closing(Backend(settings)))
+        last_served.save(settings)
         if ensure_admin_key(backend) and key_file(settings).exists():
             log.info("the admin key is in a file", file=str(key_file(settings)))
 
