@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+import numpy as np
 import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -48,4 +49,6 @@ def _identifier() -> LanguageIdentifier:
     # Nigerian Pidgin from English.
     codes = [code for code in identifier.labels if len(code) == 2]
     identifier.set_languages([*codes, _NOT_A_LANGUAGE])
+    # That leaves its table in column order, but a text is scored by reading rows.
+    identifier.nb_ptc = np.ascontiguousarray(identifier.nb_ptc)
     return identifier
