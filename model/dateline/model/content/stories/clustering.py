@@ -148,6 +148,8 @@ class Clustering:
             story.vector, [each.vector for each in candidates], story.language
         )
         for at in np.argsort(-cosines).tolist():
+            if cosines[at] < linkage.LEAST_THRESHOLD:
+                break
             other: Story = candidates[at]
             if cosines[at] >= linkage.threshold(story, other) and not (
                 linkage.is_chance(story, other, parts[at]) or templates.conflict(story, other)

@@ -15,6 +15,7 @@ MAX_SPAN = 7 * DAY
 _HEADLINES, _FULL_TEXTS = 0.2, 0.3
 # One outlet seldom tells a story twice, and its articles share templates and boilerplate.
 _OWN_HEADLINES, _OWN_FULL_TEXTS = 0.35, 0.55
+LEAST_THRESHOLD = _HEADLINES
 # A summary is part headline. A body that adds this many distinct words is a full text.
 _FULL_TEXT_WORDS = 15
 # The cosine that must be left without the words that may be shared by chance.
