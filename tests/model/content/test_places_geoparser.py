@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dateline.model.content.places.gazetteer import Gazetteer, OwnPlace
 from dateline.model.content.places.geoparser import Geoparser
-from dateline.model.content.places.home import Outlet, has_moved
+from dateline.model.content.places.home import Outlet, has_clearly_moved, has_moved
 
 TEXAS_PAPER = [
     "Paris council delays its vote on water rates",
@@ -235,6 +235,10 @@ def test_a_home_follows_its_outlet(parser):
     assert not has_moved(first, parser.home(outlet_of(parser, TEXAS_PAPER, outlet)))
     last = parser.home(outlet_of(parser, SCOTTISH_PAPER * 200, outlet))
     assert has_moved(first, last)
+    assert has_clearly_moved(first, last)
+    assert has_clearly_moved(None, last)
+    assert not has_clearly_moved(last, last)
+    assert not has_clearly_moved(last, None)
     assert math.dist(last[:2], (56.4, -3.4)) < 0.3
 
 

@@ -162,6 +162,20 @@ def test_an_outlets_home_is_learned_and_its_earlier_articles_are_redone(server):
     assert longitudes == [-96, 2]
 
 
+def test_a_home_is_estimated_again_when_the_gazetteer_changes(server):
+    towns = ["Sulphur Springs", "Bonham", "Clarksville", "Mount Pleasant", "Honey Grove", "Blossom"]
+    articles = [local(town, n, "Texas", source="Lamar") for n, town in enumerate(towns)]
+    enriched(server, [*articles, local("Paris", 7, source="Lamar")])
+    statements = (
+        "UPDATE outlets SET home = '[null, null]'",
+        "DELETE FROM facts WHERE name = 'gazetteer'",
+    )
+    server.backend.database.write(lambda sql: list(map(sql.run, statements)))
+    server.restart()
+    server.advance(NOW + HOUR)
+    assert round(get(server, "Paris-7").places[0].area.longitude) == -96
+
+
 def test_articles_stored_before_the_gazetteer_changed_are_redone_in_their_stories(server):
     enriched(server, [local("Hobart", 0), local("Sydney", 1, time=NOW - 99 * DAY)])
     before = [get(server, id) for id in ("Hobart-0", "Sydney-1")]

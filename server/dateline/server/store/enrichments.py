@@ -150,3 +150,8 @@ def outlets(sql: Sql, ids: Iterable[int]) -> list[OutletRow]:
 
 def put_outlets(sql: Sql, rows: Sequence[OutletRow]) -> None:
     upsert(sql, "outlets", "outlet", rows)
+
+
+def expire_homes(sql: Sql) -> None:
+    """Make every outlet's home due to be estimated again."""
+    sql.run("UPDATE outlets SET articles_at_home = 0")

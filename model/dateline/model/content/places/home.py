@@ -2,7 +2,9 @@
 
 import json
 import math
+import struct
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -42,6 +44,8 @@ _LEAST_SHARE_AT_CAPITAL = 0.45
 _LEAST_SHARE_IN_COUNTRY = 0.3
 _STATED_SHARE = 0.7
 _WIDEST_REGION_KM = 400
+_MAJORITY = 0.5
+_NUMBERS = struct.Struct("<dd")
 
 
 @dataclass
@@ -49,48 +53,48 @@ class Outlet:
     """The names that an outlet has used most of late. It outlasts a change of index."""
 
     articles: float = 0
-    # (key, language) -> the number of articles that used it, and the sum of its log odds in them.
-    names: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    # "key:language" -> the number of articles that used it, and the sum of its log odds in them.
+    names: dict[str, tuple[float, float]] = field(default_factory=dict)
     # The places expected among the names that were dropped to bound the size.
     dropped: float = 0
 
     def to_bytes(self) -> bytes:
-        names = [[*name, count, round(total, 3)] for name, (count, total) in self.names.items()]
-        return json.dumps([self.articles, self.dropped, names], separators=(",", ":")).encode()
+        """A line of JSON, then the names' numbers, which would take far longer as text."""
+        line = json.dumps([self.articles, self.dropped, list(self.names)], separators=(",", ":"))
+        return line.encode() + b"\n" + b"".join(starmap(_NUMBERS.pack, self.names.values()))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        articles, dropped, names = json.loads(data)
-        return cls(articles, {(key, code): (n, total) for key, code, n, total in names}, dropped)
+        line, _, numbers = data.partition(b"\n")
+        articles, dropped, names = json.loads(line)
+        return cls(articles, dict(zip(names, _NUMBERS.iter_unpack(numbers), strict=True)), dropped)
 
 
 def learn(lexicon: Lexicon, outlet: Outlet, mentions: Mentions) -> None:
     names = outlet.names
     for mention in mentions.names:
-        count, total = names.get((mention.key, mentions.language), (0, 0))
-        names[mention.key, mentions.language] = count + 1, round(total + math.log(mention.odds), 3)
+        name = f"{mention.key}:{mentions.language}"  # A folded key has no punctuation.
+        count, total = names.get(name, (0, 0))
+        names[name] = count + 1, total + math.log(mention.odds)
     outlet.articles += 1
     if len(names) > 2 * _KEPT_NAMES:
         # Of names used equally often the newest stay, so that a new home can displace an old one.
         for name in sorted(names, key=lambda name: names[name][0])[:-_KEPT_NAMES]:
             count, total = names.pop(name)
-            odds = math.exp(total / count) * float(lexicon.senses(*name)[:1, ANYWHERE].sum())
+            senses = lexicon.senses(*name.split(":", 1))
+            odds = math.exp(total / count) * float(senses[:1, ANYWHERE].sum())
             outlet.dropped += count * odds / (1 + odds)
     if outlet.articles >= _MEMORY:
         outlet.articles /= 2
         outlet.dropped /= 2
-        outlet.names = {name: (n / 2, round(total / 2, 3)) for name, (n, total) in names.items()}
+        outlet.names = {name: (n / 2, total / 2) for name, (n, total) in names.items()}
 
 
 def estimate(lexicon: Lexicon, outlet: Outlet) -> Home | None:
     """The spot that best explains the outlet's names, and how many of them are near it."""
     if not outlet.names:
         return None
-    typical = [
-        (Mention(key, math.exp(total / count), 1, False, False, frozenset()), language)
-        for (key, language), (count, total) in outlet.names.items()
-    ]
-    senses, name = candidates(lexicon, typical)
+    senses, name = candidates(lexicon, [_typical(n, *uses) for n, uses in outlet.names.items()])
     if not len(senses):
         return None
     counts = np.array([count for count, _ in outlet.names.values()])[name]
@@ -144,12 +148,36 @@ def has_moved(old: Home | None, new: Home | None) -> bool:
     for before, after in zip(old[-3:], new[-3:], strict=True):
         if max(before, after) > 2 * min(before, after):
             return True
-    apart = math.dist(point(old.latitude, old.longitude), point(new.latitude, new.longitude))
     return bool(
         (new.in_country and old.country != new.country)
         or (new.in_region and old.region != new.region)
-        or (new.nearby and 1000 * apart > new.radius / 2)
+        or (new.nearby and 1000 * _kilometres(old, new) > new.radius / 2)
     )
+
+
+def has_clearly_moved(old: Home | None, new: Home | None) -> bool:
+    """Whether most of an outlet's names now lie in an area that its old home did not have.
+
+    The estimate for an outlet that covers two cities swings between them, but neither has most.
+    """
+    if old is None or new is None:
+        return new is not None and max(new[-3:]) > _MAJORITY
+    is_near = 1000 * _kilometres(old, new) <= new.radius
+    return (
+        (new.in_country > _MAJORITY and not (old.in_country and old.country == new.country))
+        or (new.in_region > _MAJORITY and not (old.in_region and old.region == new.region))
+        or (new.nearby > _MAJORITY and not (old.nearby and is_near))
+    )
+
+
+def _typical(name: str, count: float, total: float) -> tuple[Mention, str]:
+    """An outlet's average mention of a name, and its language."""
+    key, language = name.split(":", 1)
+    return Mention(key, math.exp(total / count), 1, False, False, frozenset()), language
+
+
+def _kilometres(one: Home, other: Home) -> float:
+    return math.dist(point(one.latitude, one.longitude), point(other.latitude, other.longitude))
 
 
 def _agreeing(uses: Array, homeless_uses: Array, name: Array) -> float:

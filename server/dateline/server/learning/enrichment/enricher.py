@@ -78,10 +78,8 @@ class Enricher:
             outlets[each.outlet].articles += each.is_new
 
         steps.detect_languages(batch, outlets)
-        homes = steps.find_places(batch, outlets, geoparser)
+        moved = steps.find_places(batch, outlets, geoparser)
         assignments = self._cluster(batch, geoparser, now)
-
-        moved = [id for id, home in homes.items() if outlets[id].move_to(home)]
 
         def store(sql: Sql) -> None:
             for id in moved:
@@ -130,6 +128,7 @@ class Enricher:
             for start in range(1, last_number(database, "articles") + 1, _QUEUED_AT_A_TIME):
                 numbers = range(start, start + _QUEUED_AT_A_TIME)
                 database.write(partial(enrichments.redo, numbers=numbers, live_since=live_since))
+            database.write(enrichments.expire_homes)
             database.write(lambda sql: metadata.put(sql, metadata.GAZETTEER, version))
         self._geoparser = Geoparser(gazetteer)
         return self._geoparser

@@ -4,13 +4,16 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+from dateline.model.content.places.geoparser import Geoparser
 from dateline.model.content.places.home import Outlet as PlaceNames
-from dateline.model.content.places.home import has_moved
+from dateline.model.content.places.home import has_clearly_moved, has_moved
 from dateline.model.content.places.resolution import Home
 from dateline.server.store.enrichments import OutletRow
 
 # When its home moves, so many of an outlet's last articles are searched for places again.
 REDONE = 300
+# A home that rests on so many articles gives way only to a clear move.
+_SETTLED = 50
 
 
 @dataclass
@@ -19,20 +22,22 @@ class Outlet:
     names: PlaceNames = field(default_factory=PlaceNames)
     languages: Counter[str] = field(default_factory=Counter)
     articles: int = 0
-    # The home with which its earlier articles were resolved, and how many it had then.
+    # The last estimate of its home, and how many articles it had then.
     home: Home | None = None
     articles_at_home: int = 0
+    redone_with: Home | None = None  # its home when it last moved
 
     @classmethod
     def from_row(cls, row: OutletRow) -> "Outlet":
-        home = json.loads(row.home)
+        home, redone_with = (each and Home(*each) for each in json.loads(row.home))
         return cls(
             id=row.outlet,
             names=PlaceNames.from_bytes(row.names),
             languages=Counter(json.loads(row.languages)),
             articles=row.articles,
-            home=home and Home(**home),
+            home=home,
             articles_at_home=row.articles_at_home,
+            redone_with=redone_with,
         )
 
     def to_row(self) -> OutletRow:
@@ -40,17 +45,21 @@ class Outlet:
             outlet=self.id,
             names=self.names.to_bytes(),
             languages=json.dumps(self.languages),
-            home=json.dumps(self.home and self.home._asdict()),
+            home=json.dumps([self.home, self.redone_with]),
             articles=self.articles,
             articles_at_home=self.articles_at_home,
         )
 
-    def move_to(self, home: Home | None) -> bool:
-        """Whether its earlier articles are worth resolving again with this home.
+    def update_home(self, geoparser: Geoparser) -> bool:
+        """Estimate its home if that is due. Says if its earlier articles are worth resolving again.
 
-        A home that wavers costs each new article four more at most.
+        An estimate costs more than an article, so it waits for a quarter more articles. Thus a home
+        that wavers also costs each new article four more at most, and only until it is settled.
         """
-        is_due = 4 * (self.articles - self.articles_at_home) >= min(self.articles, REDONE)
-        if moves := is_due and has_moved(self.home, home):
-            self.home, self.articles_at_home = home, self.articles
+        if 4 * (self.articles - self.articles_at_home) < min(self.articles, REDONE):
+            return False
+        is_settled = self.articles_at_home >= _SETTLED
+        self.home, self.articles_at_home = geoparser.home(self.names), self.articles
+        if moves := (has_clearly_moved if is_settled else has_moved)(self.redone_with, self.home):
+            self.redone_with = self.home
         return moves

@@ -6,7 +6,6 @@ import numpy as np
 
 from dateline.model.content.languages.detection import detect
 from dateline.model.content.places.geoparser import Geoparser
-from dateline.model.content.places.resolution import Home
 from dateline.model.geo import LOCAL_METERS
 from dateline.model.ranking.articles import MOST_PLACES
 from dateline.server.fixes import radius_of
@@ -35,8 +34,8 @@ def detect_languages(batch: Sequence[Document], outlets: Mapping[int, Outlet]) -
 
 def find_places(
     batch: Sequence[Document], outlets: Mapping[int, Outlet], geoparser: Geoparser
-) -> dict[int, Home | None]:
-    """Set each article's `places`. Returns the homes that its outlets now seem to have."""
+) -> list[int]:
+    """Set each article's `places`. Returns the outlets whose homes have moved."""
     mentions = {}
     for each in batch:
         if not each.article.HasField("place"):
@@ -44,19 +43,19 @@ def find_places(
             mentions[each.number] = found
             if each.is_new:
                 geoparser.learn(outlets[each.outlet].names, found)
-    homes = {id: geoparser.home(outlet.names) for id, outlet in outlets.items()}
+    moved = [id for id, outlet in outlets.items() if outlet.update_home(geoparser)]
     for each in batch:
         del each.inferred.places[:]
         if each.article.HasField("place"):
             each.inferred.places.append(_named(each.article.place, geoparser))
             continue
-        home = homes[each.outlet]
+        home = outlets[each.outlet].home
         if each.stored.home:
             area = Area.FromString(each.stored.home)
             home = geoparser.stated_home(area.latitude, area.longitude, area.radius_meters)
         places = geoparser.resolve(mentions[each.number], home)[:MOST_PLACES]
         each.inferred.places.extend(map(locality_of, places))
-    return homes
+    return moved
 
 
 def _named(stated: Area, geoparser: Geoparser) -> Locality:
