@@ -138,6 +138,8 @@ def test_enrichments(filled):
     outlet = OutletRow(-4, b"\0", "{}", "null", 3, 2)
     filled.write(lambda sql: enrichments.put_outlets(sql, [outlet]))
     assert enrichments.outlets(filled, [-4, 5]) == [outlet]
+    filled.write(lambda sql: enrichments.expire_homes(sql))
+    assert enrichments.outlets(filled, [-4]) == [outlet._replace(articles_at_home=0)]
 
 
 def test_own_places(database):
