@@ -29,23 +29,24 @@ class Outlet:
 
     @classmethod
     def from_row(cls, row: OutletRow) -> "Outlet":
-        home, redone_with = (each and Home(*each) for each in json.loads(row.home))
+        homes = {name: Home(**fields) for name, fields in json.loads(row.home).items()}
         return cls(
             id=row.outlet,
             names=PlaceNames.from_bytes(row.names),
             languages=Counter(json.loads(row.languages)),
             articles=row.articles,
-            home=home,
+            home=homes.get("home"),
             articles_at_home=row.articles_at_home,
-            redone_with=redone_with,
+            redone_with=homes.get("redone_with"),
         )
 
     def to_row(self) -> OutletRow:
+        homes = {"home": self.home, "redone_with": self.redone_with}
         return OutletRow(
             outlet=self.id,
             names=self.names.to_bytes(),
             languages=json.dumps(self.languages),
-            home=json.dumps([self.home, self.redone_with]),
+            home=json.dumps({name: home._asdict() for name, home in homes.items() if home}),
             articles=self.articles,
             articles_at_home=self.articles_at_home,
         )
