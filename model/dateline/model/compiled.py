@@ -16,6 +16,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from dateline.model.kernel_cache import KernelCache
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -105,7 +107,9 @@ def _cached(function: Function, nogil: bool) -> Function:
     # numba names its cache files after the function, and checks only that function's own file. A
     # kernel holds the code and constants of other files too, and a stale one can crash the process.
     function.__qualname__ += f"_{_model_digest()}"
-    return cast(Function, numba.njit(cache=True, nogil=nogil, _nrt=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=nogil, _nrt=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 @cache
