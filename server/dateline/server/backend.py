@@ -9,9 +9,9 @@ from dateline.server.store import metadata, open_database
 
 
 class Backend:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, create: bool = True) -> None:
         self.settings = settings
-        self.database = open_database(settings)
+        self.database = open_database(settings, create)
         self.signing_key = metadata.signing_key(self.database)
 
     @cached_property

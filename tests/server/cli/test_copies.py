@@ -7,7 +7,7 @@ import pytest
 
 from dateline.server.settings import Settings
 from dateline.server.store import export, open_database
-from dateline.server.store.schema import TABLES
+from dateline.server.store.copies import MOVED
 from tests.server.processes import Phones, dateline, failure_of
 from tests.support import ADMIN, HOME, NOW, OFFICE, articles, event, refused
 
@@ -26,7 +26,7 @@ def commuter(server):
 
 def rows(**where):
     with closing(open_database(Settings(**where))) as database:
-        return {table: set(database.run(f"SELECT * FROM {table}")) for table in TABLES}
+        return {table: set(database.run(f"SELECT * FROM {table}")) for table in MOVED}
 
 
 def test_a_backup_made_under_load_restores(start_server, tmp_path):

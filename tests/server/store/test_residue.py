@@ -1,5 +1,6 @@
 """After a scrub, no file holds anything of an erased reader."""
 
+import os
 import random
 import struct
 import subprocess
@@ -14,8 +15,6 @@ import pytest
 from dateline.server.store import history, log, readers, residue, sqlite
 from dateline.server.store.database import StoreUnavailable
 from dateline.server.store.sqlite import Connection, Sqlite
-
-needs_wal = pytest.mark.skipif(not sqlite.WAL_IS_SAFE, reason="this SQLite build uses no WAL")
 
 
 class Crowd:
@@ -43,7 +42,8 @@ class Crowd:
             ]
             log.append_events(sql, reads[: rng.randint(1, 10)])
             model = struct.pack("<d", home) * rng.randint(2, 20), rng.randbytes(rng.randrange(6000))
-            sql.run("INSERT OR REPLACE INTO reader_models VALUES (?, 0, ?, ?, 0)", (number, *model))
+            into = "INTO reader_models (reader, position, summary, arrays)"
+            sql.run(f"INSERT OR REPLACE {into} VALUES (?, 0, ?, ?)", (number, *model))
         for id in rng.sample(list(self.homes), 70):
             history.erase(sql, numbers[id])
             self.gone[id] = self.homes.pop(id)
@@ -80,13 +80,23 @@ def contents(database):
     return [database.run(f"SELECT * FROM {table}") for table in ("log", "readers", "reader_models")]
 
 
-@needs_wal
+def leave_in_a_gap(database, trace):
+    """As SQLite 3.51 does by itself in such a crowd. Version 3.55 was not seen to."""
+    file = database._residue._descriptor()
+    for start in range(residue.PAGE_BYTES, database.path.stat().st_size, residue.PAGE_BYTES):
+        kind, _, cells, content = struct.unpack(">BHHH", os.pread(file, 7, start))
+        if kind == 13 and content - len(trace) >= 8 + 2 * cells:
+            os.pwrite(file, trace, start + content - len(trace))
+            return
+
+
 def test_what_secure_delete_leaves_is_wiped_and_nothing_else(crowd):
     database = crowd.database
     crowd.churn(40)
     before = contents(database)
     assert database._checkpoint(database._writer, "TRUNCATE")
-    assert crowd.traces(), "SQLite no longer leaves residue here: this test proves nothing"
+    leave_in_a_gap(database, next(iter(crowd.gone))[:8].encode())
+    assert crowd.traces()
     database.scrub()
     assert crowd.traces() == []
     assert len(crowd.traces(of=crowd.homes)) == len(crowd.homes)
@@ -106,7 +116,6 @@ def unwiped_gaps(database):
     return found
 
 
-@needs_wal
 def test_the_ledger_misses_no_page_and_caches_bring_nothing_back(crowd):
     with closing(Sqlite(crowd.database.path.parent)) as other:
         for _ in range(6):
@@ -116,7 +125,6 @@ def test_the_ledger_misses_no_page_and_caches_bring_nothing_back(crowd):
     assert crowd.traces() == []
 
 
-@needs_wal
 def test_a_scrub_reads_only_the_pages_written_since_the_last(crowd, monkeypatch):
     crowd.churn(20)
     crowd.database.scrub()
@@ -129,13 +137,12 @@ def test_a_scrub_reads_only_the_pages_written_since_the_last(crowd, monkeypatch)
         assert 0 < len(reads) < 30 < 400 < restarted.run("PRAGMA page_count")[0][0]
 
 
-@needs_wal
 def test_pages_that_another_program_checkpointed_are_wiped_too(crowd):
     crowd.database.scrub()
     crowd.churn(10)
     script = (
-        "import sys; from sqlite_utils.utils import sqlite3; "
-        "sqlite3.connect(sys.argv[1]).execute('PRAGMA wal_checkpoint(TRUNCATE)')"
+        "import apsw, sys; "
+        "apsw.Connection(sys.argv[1]).execute('PRAGMA wal_checkpoint(TRUNCATE)').fetchall()"
     )
     subprocess.run([sys.executable, "-c", script, crowd.database.path], check=True)
     assert unwiped_gaps(crowd.database)
@@ -161,7 +168,6 @@ def test_scrubs_beside_an_import_and_a_reader_harm_neither(crowd):
         assert readers.numbers_of(server, crowd.homes | crowd.gone).keys() == crowd.homes.keys()
 
 
-@needs_wal
 def test_a_scrub_waits_for_a_backup_without_holding_up_writes(crowd, monkeypatch):
     crowd.churn(3)
     with closing(Connection(crowd.database.path)) as backup, ThreadPoolExecutor(1) as pool:
@@ -179,14 +185,3 @@ def test_a_scrub_waits_for_a_backup_without_holding_up_writes(crowd, monkeypatch
         backup.run("ROLLBACK")
         scrubbing.result()
     assert (crowd.traces(), unwiped_gaps(crowd.database)) == ([], [])
-
-
-def test_a_build_that_must_not_use_a_wal_scrubs_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite, "WAL_IS_SAFE", False)
-    with closing(Sqlite(tmp_path / "data")) as database:
-        assert database.run("PRAGMA journal_mode") == [("delete",)]
-        crowd = Crowd(database)
-        crowd.churn(40)
-        assert crowd.traces()
-        database.scrub()
-        assert crowd.traces() == []

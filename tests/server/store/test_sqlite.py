@@ -3,6 +3,7 @@
 import stat
 from contextlib import closing, suppress
 
+import apsw
 import pytest
 
 from dateline.server.errors import ApiError
@@ -44,12 +45,30 @@ def test_a_writer_that_is_stuck_is_not_waited_for_without_end(database):
         pass
 
 
+def test_the_build_of_sqlite_is_one_whose_wal_is_safe(database):
+    assert apsw.SQLITE_VERSION_NUMBER >= 3_051_003
+    assert database.run("PRAGMA journal_mode") == [("wal",)]
+
+
+def test_a_writer_that_dies_just_after_its_commit_is_not_taken_for_a_restore(database):
+    def settle_then_die(mark, settle=database._pulse.settle):
+        database._pulse.settle = lambda mark: 1 / 0
+        settle(mark)
+
+    with closing(Sqlite(database.path.parent)) as other:
+        database._pulse.settle = settle_then_die
+        with pytest.raises(ZeroDivisionError):
+            database.write(lambda sql: metadata.put(sql, "first", b""))
+        other.check()
+        other.write(lambda sql: metadata.put(sql, "second", b""))
+        assert set(metadata.load(other)) == {"first", "second"}
+
+
 def test_only_a_write_can_write(database):
     with pytest.raises(Exception, match="readonly"):
         database.run("DELETE FROM counters")
 
 
-@pytest.mark.skipif(not sqlite.WAL_IS_SAFE, reason="this SQLite build uses no WAL")
 def test_the_wal_stays_small(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite, "_WAL_BYTES", 1 << 20)
     with closing(Sqlite(tmp_path)) as database:
@@ -80,14 +99,13 @@ def test_a_data_folder_that_is_a_file_is_named(tmp_path):
         Sqlite(tmp_path / "file")
 
 
-@pytest.mark.skipif(not sqlite.WAL_IS_SAFE, reason="a scrub is then one VACUUM")
 def test_a_scrub_waits_for_a_program_that_takes_the_lock_just_before_it(tmp_path, monkeypatch):
     with closing(sqlite.Sqlite(tmp_path)) as database:
         checkpoint, attempts = database._checkpoint, []
         with closing(sqlite.Connection(database.path)) as other:
 
             def checkpoint_then_lock(connection, mode):
-                other.raw.rollback()
+                other.roll_back()
                 done = checkpoint(connection, mode)
                 if mode == "TRUNCATE":
                     if not attempts:

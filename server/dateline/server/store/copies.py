@@ -10,7 +10,10 @@ from dateline.server.store import open_postgres
 from dateline.server.store.database import StoreUnavailable
 from dateline.server.store.folder import hold_folder
 from dateline.server.store.schema import TABLES
-from dateline.server.store.sqlite import FILE_NAME, Connection, Sqlite, existing_file
+from dateline.server.store.sqlite import FILE_NAME, Sqlite, existing_file
+from dateline.server.store.sqlite_connection import Connection
+
+MOVED = [table for table in TABLES if table != "commits"]  # each database has marks of its own
 
 
 def back_up(folder: Path, target: Path) -> None:
@@ -47,15 +50,15 @@ def move(folder: Path, url: str) -> dict[str, int]:
         closing(open_postgres(url)) as postgres,
         postgres.bulk() as target,
     ):
-        if any(target.run(f"SELECT 1 FROM {t} LIMIT 1") for t in TABLES if t != "counters"):
+        if any(target.run(f"SELECT 1 FROM {t} LIMIT 1") for t in MOVED if t != "counters"):
             message = "Dateline has already used that database. Move to a newly created one."
             raise failed_precondition("DATABASE_NOT_EMPTY", message)
         source.run("BEGIN IMMEDIATE")  # and so would an import
         target.run("DELETE FROM counters")
-        for table in TABLES:
+        for table in MOVED:
             target.copy(table, source.raw.execute(f"SELECT * FROM {table}"))
             target.run(f"ANALYZE {table}")
-        return {table: target.run(f"SELECT count(*) FROM {table}")[0][0] for table in TABLES}
+        return {table: target.run(f"SELECT count(*) FROM {table}")[0][0] for table in MOVED}
 
 
 def _cannot_back_up(target: Path, cause: object) -> Exception:

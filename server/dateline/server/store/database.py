@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -36,6 +36,11 @@ class StoreUnavailable(ApiError):
         super().__init__(StatusCode.UNAVAILABLE, "STORE_UNAVAILABLE", message)
 
 
+class StoreReplaced(StoreUnavailable):
+    def __init__(self) -> None:
+        super().__init__("it has been replaced by a copy that lacks some commits")
+
+
 @dataclass
 class _Write:
     work: Callable[[Sql], Any]
@@ -50,9 +55,15 @@ class _Commit:
 
 
 class Database(ABC):
-    """Writers take turns, across all processes, so the log becomes visible in its own order."""
+    """Writers take turns, across all processes, so the log becomes visible in its own order.
+
+    A failover or a restore can lose commits, and the numbers of their readers and articles then go
+    to others. So an instance that finds a commit gone is `replaced` for good: every read and write
+    raises StoreReplaced, and all that was built on it must be built again on a new instance.
+    """
 
     def __init__(self) -> None:
+        self.replaced = False
         self._next = _Commit()
         self._joining = threading.Lock()
         self._committing = threading.Lock()
@@ -64,6 +75,10 @@ class Database(ABC):
     @abstractmethod
     def last_commit(self) -> object:
         """A cheap value that differs whenever any process has added to the log."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise StoreUnavailable, within seconds, unless the same database still answers."""
 
     @abstractmethod
     def exclusive(self, job: str) -> AbstractContextManager[Callable[[], bool]]:
@@ -137,6 +152,13 @@ def _attempt(sql: Sql, write: _Write) -> None:
         write.error = error
         sql.run("ROLLBACK TO SAVEPOINT one_write")
     sql.run("RELEASE SAVEPOINT one_write")
+
+
+def write_if_possible(sql: Sql, work: Callable[[Sql], object]) -> None:
+    """For a repair that a read finds need of. The read goes on, even on a full disk."""
+    if isinstance(sql, Database):
+        with suppress(StoreUnavailable):
+            sql.write(work)
 
 
 def run_among(sql: Sql, statement: str, values: Iterable[Any], *leading: Any) -> list[Row]:

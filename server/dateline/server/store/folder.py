@@ -4,13 +4,14 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dateline.server.errors import failed_precondition
 
 _SHORTEST_NAP = 0.0002
 _LONGEST_NAP = 0.01
+_RESERVE_BYTES = 256 << 10
 
 
 def prepare(folder: Path) -> None:
@@ -21,6 +22,20 @@ def prepare(folder: Path) -> None:
     except OSError as error:
         message = f"Cannot use {folder} as the data folder: {error.strerror}. Change --data."
         raise failed_precondition("BAD_DATA_FOLDER", message) from None
+
+
+@contextmanager
+def reserve_freed(folder: Path) -> Iterator[None]:
+    """Give the block some room on a full disk, and then set aside again what is left of it."""
+    reserve = folder / "reserve"
+    with suppress(OSError):
+        os.truncate(reserve, 0)
+    try:
+        yield
+    finally:
+        with suppress(OSError), reserve.open("ab", buffering=0) as file:
+            # Zeros would take no room on a disk that compresses.
+            file.write(os.urandom(max(_RESERVE_BYTES - file.tell(), 0)))
 
 
 @contextmanager

@@ -1,40 +1,29 @@
 """PostgreSQL, which any number of servers can share."""
 
-import itertools
+import math
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
 from typing import Any
 
 import psycopg
-from psycopg.abc import Buffer
-from psycopg.adapt import Loader
-from psycopg.conninfo import conninfo_to_dict
 
-from dateline.server.errors import failed_precondition, invalid
-from dateline.server.store.database import BUSY_SECONDS, Database, Row, Sql, StoreUnavailable
-from dateline.server.store.schema import MIGRATIONS, refuse_newer
+from dateline.server.errors import failed_precondition
+from dateline.server.store import marks, schema
+from dateline.server.store.database import (
+    BUSY_SECONDS,
+    Database,
+    Row,
+    Sql,
+    StoreReplaced,
+    StoreUnavailable,
+)
+from dateline.server.store.postgres_connection import Connection, parse
 
 _READERS = 8  # connections, in each process
-# A vanished machine, at either end, is noticed within about 15 s. The URL can override these.
-_CLIENT = {
-    "application_name": "dateline",
-    "client_encoding": "UTF8",
-    "connect_timeout": 5,
-    "keepalives_idle": 5,
-    "keepalives_interval": 3,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 15_000,
-}
-_SESSION = f"""
-    SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3;
-    SET tcp_user_timeout = '15s'; SET idle_in_transaction_session_timeout = '30s';
-    SET lock_timeout = '{BUSY_SECONDS}s'; SET jit = off;
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'
-"""
+# How long the server may be silent: when asked for the head of the log, and when given real work.
+_PROMPT_SECONDS, _PATIENT_SECONDS = 5, 120
 # Deployments in different schemas of one database do not share locks.
 _KEY = "hashtextextended(current_schema() || ' dateline ' || {}, 0)"
 # The lock is freed only once the commit is visible, so positions become visible in order. At a
@@ -42,91 +31,13 @@ _KEY = "hashtextextended(current_schema() || ' dateline ' || {}, 0)"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})".format(
     _KEY.format("'write'")
 )
-_PASSING = (
-    psycopg.OperationalError,
-    psycopg.errors.ReadOnlySqlTransaction,  # a standby, during a failover
-    psycopg.errors.IdleInTransactionSessionTimeout,
-)
-
-
-class _Number(Loader):
-    """sum() and avg() give plain numbers, as they do in SQLite."""
-
-    def load(self, data: Buffer) -> float:
-        text = bytes(data)
-        return float(text) if b"." in text else int(text)
-
-
-@lru_cache(maxsize=1024)
-def _numbered(sql: str) -> bytes:
-    marks = itertools.count(1)
-    return re.sub(r"\?", lambda _: f"${next(marks)}", sql).encode()
-
-
-class Connection:
-    """Connects on first use, and again after a break."""
-
-    def __init__(self, parameters: dict[str, Any]) -> None:
-        self._parameters = parameters
-        self._cursor: psycopg.RawCursor[Row] | None = None
-        self.session = 0  # counts the connections made
-
-    def begin(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        """Run a statement that rests on no earlier one, so that a new connection will do."""
-        if self._cursor:
-            try:
-                return self.run(sql, parameters)
-            except StoreUnavailable:
-                if self._cursor:  # still connected, so not a leftover from before a restart
-                    raise
-        with self._retryable():
-            raw = psycopg.connect(autocommit=True, **self._parameters)
-            raw.adapters.register_loader("numeric", _Number)
-            raw.execute(_SESSION.encode())
-            self._cursor = psycopg.RawCursor(raw)
-            self.session += 1
-        return self.run(sql, parameters)
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        with self._retryable():
-            cursor = self._connected().execute(_numbered(sql), parameters or None)
-            return cursor.fetchall() if cursor.rownumber is not None else []
-
-    def copy(self, table: str, rows: Iterable[Row]) -> None:
-        with self._retryable(), self._connected().copy(f"COPY {table} FROM STDIN".encode()) as copy:
-            for row in rows:
-                copy.write_row(row)
-
-    def close(self) -> None:
-        cursor, self._cursor = self._cursor, None
-        if cursor:
-            cursor.connection.close()
-
-    def _connected(self) -> psycopg.RawCursor[Row]:
-        if not self._cursor:
-            raise StoreUnavailable("the connection was lost")
-        return self._cursor
-
-    @contextmanager
-    def _retryable(self) -> Iterator[None]:
-        try:
-            yield
-        except psycopg.errors.ProgramLimitExceeded:
-            raise  # an OperationalError, but no retry would help
-        except _PASSING as error:
-            demoted = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
-            if self._cursor and (demoted or self._cursor.connection.closed):
-                self.close()
-            # Phones see this message, so it does not name the host.
-            cause = type(error).__name__ if error.sqlstate else "no connection"
-            raise StoreUnavailable(f"PostgreSQL: {cause}") from error
 
 
 class _Jobs:
     """Session locks, all on one connection: dozens of sources may be polled at once."""
 
     def __init__(self, parameters: dict[str, Any]) -> None:
-        self._connection = Connection(parameters)
+        self._connection = Connection(parameters, lambda: _PROMPT_SECONDS)
         self._using = threading.Lock()
         self._held: set[str] = set()  # a session would be granted its own lock again
 
@@ -157,54 +68,90 @@ class _Jobs:
 
 
 class Postgres(Database):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, create: bool = True) -> None:
         super().__init__()
-        self._parameters = _parse(url)
-        self._writer = Connection(self._parameters)
-        self._readers = [Connection(self._parameters) for _ in range(_READERS)]
+        parameters = parse(url)
+        self._answers = True  # whether it did when last asked for the head of the log
+        self._seen = marks.Seen()
+        self._writer = Connection(parameters, self._patience)
+        self._readers = [Connection(parameters, self._patience) for _ in range(_READERS)]
         self._free_readers = threading.Semaphore(_READERS)
-        self._jobs = _Jobs(self._parameters)
+        self._jobs = _Jobs(parameters)
         try:
-            self._migrate()
+            self._migrate(create)
+            self.check()
         except (StoreUnavailable, psycopg.Error) as error:
+            self.close()
             cause = " ".join(str(error.__cause__ or error).split())
             message = f"Cannot open the PostgreSQL database: {cause}"
             raise failed_precondition("BAD_DATABASE", message) from None
 
-    def _migrate(self) -> None:
-        if not self._pending(self):
+    def _migrate(self, create: bool) -> None:
+        self._writer.begin("SELECT 1")
+        if not _pending(self._writer, create):
             return
-        with self._transaction() as sql:
+        with self._unhurried(), self._rolled_back_on_error() as sql:
+            sql.begin(_BEGIN)
             sql.run("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
-            for name in self._pending(sql):
-                for statement in MIGRATIONS[name]:
+            for name in _pending(sql, create):
+                for statement in schema.MIGRATIONS[name]:
                     # Text sorts by its bytes, as in SQLite.
                     portable = re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', statement)
                     sql.run(portable.format(key="BIGINT PRIMARY KEY", bytes="BYTEA"))
                 sql.run("INSERT INTO migrations VALUES (?)", (name,))
-
-    @staticmethod
-    def _pending(sql: Sql) -> list[str]:
-        [(table, encoding)] = sql.run("SELECT to_regclass('migrations'), getdatabaseencoding()")
-        if encoding not in ("UTF8", "SQL_ASCII"):
-            message = f"The PostgreSQL database is in {encoding}. Create one with ENCODING 'UTF8'."
-            raise failed_precondition("BAD_DATABASE", message)
-        applied = [name for (name,) in sql.run("SELECT name FROM migrations")] if table else []
-        refuse_newer(applied)
-        return [name for name in MIGRATIONS if name not in applied]
+            [(last,)] = sql.run(marks.newest([]))
+            sql.run(f"{marks.leave(last or 0)}; COMMIT")
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        return self._read(sql, parameters, self._patience)
+
+    def last_commit(self) -> object:
+        query = "SELECT value FROM counters WHERE name = 'log'"
+        try:
+            rows = self._read(query, (), lambda: _PROMPT_SECONDS)
+        except StoreUnavailable:
+            self._answers = False
+            raise
+        self._answers = True
+        return rows[0][0]
+
+    def check(self) -> None:
+        self.last_commit()
+
+    def _patience(self) -> float:
+        return _PATIENT_SECONDS if self._answers else _PROMPT_SECONDS
+
+    def _read(
+        self, sql: str, parameters: Sequence[Any], patience: Callable[[], float]
+    ) -> list[Row]:
         if not self._free_readers.acquire(timeout=BUSY_SECONDS):
             raise StoreUnavailable("all connections are busy")
-        connection = self._readers.pop()
+        connection, seen = self._readers.pop(), self._seen.marks
         try:
-            return connection.begin(sql, parameters)
+            connection.patience = patience
+            query = marks.beside(sql, len(seen))
+            rows = self._checked(connection, seen, query, [*seen, *parameters])
         finally:
             self._readers.append(connection)
             self._free_readers.release()
+        return [row[:-2] for row in rows] if rows[0][-2] else []
 
-    def last_commit(self) -> object:
-        return self.run("SELECT value FROM counters WHERE name = 'log'")[0][0]
+    def _checked(
+        self, connection: Connection, seen: frozenset[int], sql: str, parameters: Sequence[Any] = ()
+    ) -> list[Row]:
+        """Run a statement whose last column is `marks.newest` of those seen."""
+        if not self.replaced:
+            try:
+                rows = connection.begin(sql, parameters)
+            except psycopg.errors.UndefinedTable as error:
+                if "commits" not in (error.diag.message_primary or ""):
+                    raise
+            else:
+                if (newest := rows[0][-1]) is not None:
+                    self._seen.advance(seen, newest)
+                    return rows
+        self.replaced = True
+        raise StoreReplaced
 
     def exclusive(self, job: str) -> AbstractContextManager[Callable[[], bool]]:
         return self._jobs.exclusive(job)
@@ -221,30 +168,45 @@ class Postgres(Database):
     @contextmanager
     def bulk(self) -> Iterator[Connection]:
         """One transaction that can also COPY."""
-        with self._committing, self._transaction():
+        with self._committing, self._unhurried(), self._transaction():
             yield self._writer
 
     @contextmanager
     def _transaction(self) -> Iterator[Sql]:
-        try:
-            self._writer.begin(_BEGIN)
-            yield self._writer
+        with self._rolled_back_on_error() as sql:
+            seen = self._seen.marks
+            [(last,)] = self._checked(sql, seen, f"{_BEGIN}; {marks.newest(seen)}")
+            yield sql
             # After an error that a write swallowed, COMMIT alone would roll back and say nothing.
-            self._writer.run("SELECT 1; COMMIT")
+            for (mark,) in sql.run(f"{marks.leave(last)}; COMMIT"):
+                self._seen.advance(frozenset([last]), mark)
+
+    @contextmanager
+    def _rolled_back_on_error(self) -> Iterator[Connection]:
+        try:
+            yield self._writer
         except BaseException:
             with suppress(StoreUnavailable):
                 self._writer.run("ROLLBACK")
             raise
 
+    @contextmanager
+    def _unhurried(self) -> Iterator[None]:
+        self._writer.patience = lambda: math.inf
+        try:
+            yield
+        finally:
+            self._writer.patience = self._patience
 
-def _parse(url: str) -> dict[str, Any]:
-    """libpq's complaints quote the URL, or take part of a password for the host and quote that."""
-    with suppress(psycopg.ProgrammingError, UnicodeError):
-        given = conninfo_to_dict(url)
-        if not any("@" in str(given.get(part, "")) for part in ("host", "port", "dbname")):
-            return _CLIENT | given
-    raise invalid(
-        "BAD_SETTING",
-        "The database URL must be like postgresql://user:password@host:5432/name. "
-        "In a password, write @ as %40, / as %2F and % as %25.",
+
+def _pending(sql: Sql, create: bool) -> list[str]:
+    [(table, its_key, encoding)] = sql.run(
+        "SELECT to_regclass('migrations'), to_regclass('migrations_pkey'), getdatabaseencoding()"
     )
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        message = f"The PostgreSQL database is in {encoding}. Create one with ENCODING 'UTF8'."
+        raise failed_precondition("BAD_DATABASE", message)
+    if table and not its_key:  # pg_restore adds the keys once all the rows are in
+        raise StoreUnavailable("it is being restored")
+    applied = [name for (name,) in sql.run("SELECT name FROM migrations")] if table else []
+    return schema.pending(applied, create)

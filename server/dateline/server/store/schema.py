@@ -5,10 +5,11 @@ databases spell differently. Times are seconds since the Unix epoch.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from dateline.server.errors import failed_precondition
+from dateline.server.store.database import StoreUnavailable
 
 MIGRATIONS = {
     path.stem: path.read_text().split(";\n")[:-1]
@@ -17,10 +18,14 @@ MIGRATIONS = {
 TABLES = re.findall(r"CREATE TABLE (\w+)", str(MIGRATIONS))
 
 
-def refuse_newer(applied: Iterable[str]) -> None:
+def pending(applied: Collection[str], create: bool) -> list[str]:
+    """The migrations that a database has yet to get."""
+    if not (applied or create):
+        raise StoreUnavailable("it has no tables")
     if unknown := sorted(set(applied) - set(MIGRATIONS)):
         raise failed_precondition(
             "DATABASE_TOO_NEW",
             f"The database was written by a newer version of Dateline (it has {unknown[-1]}). "
             "Upgrade Dateline, or restore a backup made before that version ran.",
         )
+    return [name for name in MIGRATIONS if name not in applied]

@@ -2,43 +2,40 @@
 
 import hashlib
 import math
-import mmap
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import sqlite_utils
-from sqlite_utils.migrations import Migrations
-from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
+import apsw
 
 from dateline.server.errors import failed_precondition
-from dateline.server.store.database import BUSY_SECONDS, Database, Row, Sql, StoreUnavailable
-from dateline.server.store.folder import lock, prepare
+from dateline.server.store import schema
+from dateline.server.store.database import (
+    BUSY_SECONDS,
+    Database,
+    Row,
+    Sql,
+    StoreReplaced,
+    StoreUnavailable,
+)
+from dateline.server.store.folder import lock, prepare, reserve_freed
+from dateline.server.store.pulse import Pulse
 from dateline.server.store.residue import MOST_PAGES, PAGE_BYTES, Residue
-from dateline.server.store.schema import MIGRATIONS, refuse_newer
+from dateline.server.store.sqlite_connection import Connection, ReadConnection, Transaction
 
 FILE_NAME = "dateline.db"
-# Earlier builds can corrupt a write-ahead log when two connections write and checkpoint at once.
-WAL_IS_SAFE = sqlite3.sqlite_version_info >= (3, 51, 3)
 
-_MARK_BYTES = 8
 _IDLE_READERS = 8
 _WAL_BYTES = 32 << 20  # a larger log is checkpointed
 _WRITER_CACHE_KIB = 32 << 10
 _PAGES_A_TURN = 4096  # wiped before other writers get a turn
 _SCRUB_SECONDS = 60  # how long a scrub waits for a backup or another long read to end
 _SCRUB_NAP_SECONDS = 0.05
-# Faults of the surroundings. SQLite raises the same class for a misspelt column.
-_PASSING = tuple(
-    f"SQLITE_{name}"
-    for name in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "PROTOCOL")
-)
-
-# With no adapter, the driver hunts for one at every NULL, which takes as long as 20 numbers do.
-sqlite3.register_adapter(type(None), lambda none: none)
+_MIGRATIONS_TABLE = """CREATE TABLE IF NOT EXISTS _sqlite_migrations (
+    id INTEGER PRIMARY KEY, migration_set TEXT, name TEXT, applied_at TEXT
+)"""
 
 
 def existing_file(folder: Path) -> Path:
@@ -53,117 +50,104 @@ def existing_file(folder: Path) -> Path:
 def _retryable() -> Iterator[None]:
     try:
         yield
-    except (sqlite3.OperationalError, OSError) as error:
-        _raise_if_passing(error)
-        raise
-
-
-def _raise_if_passing(error: Exception) -> None:
-    if isinstance(error, OSError):
+    except OSError as error:
         raise StoreUnavailable(error.strerror) from error
-    if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
-        raise StoreUnavailable(error) from error
-
-
-class Connection:
-    def __init__(self, path: Path, seconds: float = BUSY_SECONDS) -> None:
-        with _retryable():
-            self.raw = sqlite3.connect(
-                path, seconds, isolation_level=None, check_same_thread=False, cached_statements=512
-            )
-        self.run("PRAGMA synchronous = FULL")
-        self.run("PRAGMA secure_delete = ON")
-        self.run("PRAGMA wal_autocheckpoint = 0")  # see Sqlite._checkpoint
-        self.run(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        try:
-            rows: list[Row] = self.raw.execute(sql, parameters).fetchall()
-        except sqlite3.OperationalError as error:
-            _raise_if_passing(error)
-            raise
-        return rows
-
-    def close(self) -> None:
-        self.raw.close()
-
-
-class _Transaction:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        # A full disk can end the transaction, and each later statement would then commit alone.
-        if not self._connection.raw.in_transaction:
-            raise StoreUnavailable("the transaction was rolled back")
-        return self._connection.run(sql, parameters)
 
 
 class Sqlite(Database):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, create: bool = True) -> None:
         super().__init__()
+        if not create:
+            existing_file(folder)
         prepare(folder)
         self._folder = folder.absolute()
         self.path = self._folder / FILE_NAME
+        self._wal = Path(f"{self.path}-wal")
         self._residue = Residue(self.path)
-        self._readers: list[Connection] = []
+        self._readers: list[ReadConnection] = []
         self._checkpoint_at = _WAL_BYTES
         try:
-            with _retryable(), lock(folder, "migrate", math.inf):
-                self._open()
-        except sqlite3.DatabaseError as error:
+            with _retryable(), lock(folder, "migrate", math.inf), reserve_freed(folder):
+                self._open(create)
+        except apsw.Error as error:
             message = f"{self.path} cannot be opened ({error}). Restore a backup, or change --data."
             raise failed_precondition("BAD_DATABASE", message) from error
 
-    def _open(self) -> None:
-        if not self.path.exists():
+    def _open(self, create: bool) -> None:
+        if create and not self.path.exists():
             self.path.touch(mode=0o600)
+        self._inode = _inode(self.path)
         self._writer = Connection(self.path)
         self._writer.run(f"PRAGMA page_size = {PAGE_BYTES}")
         self._writer.run(f"PRAGMA max_page_count = {MOST_PAGES}")
         self._writer.run(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
+        self._writer.run(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
         layout = "SELECT * FROM pragma_page_size, pragma_auto_vacuum"
         if self._writer.run(layout) != [(PAGE_BYTES, 0)]:  # wiping relies on it
-            raise sqlite3.DatabaseError("its page_size or auto_vacuum was changed")
-        self._migrate()
-        with (self._folder / "pulse").open("a+b") as file:
-            if file.tell() < _MARK_BYTES:
-                file.write(bytes(_MARK_BYTES))
-                file.flush()
-            self._last_commit = mmap.mmap(file.fileno(), _MARK_BYTES)
+            raise apsw.Error("its page_size or auto_vacuum was changed")
+        self._pulse = Pulse(self._folder / "pulse")
+        self._migrate(create)
+        self._compare_marks(self._writer)
+        self._timeline, self._wal_inode = self._pulse.timeline(), _inode(self._wal)
 
-    def _migrate(self) -> None:
-        database = sqlite_utils.Database(self._writer.raw, execute_plugins=False)
-        migrations = Migrations("dateline")
-        for name, statements in MIGRATIONS.items():
-
-            def migrate(db: sqlite_utils.Database, statements: list[str] = statements) -> None:
-                for statement in statements:
-                    db.execute(statement.format(key="INTEGER PRIMARY KEY", bytes="BLOB"))
-
-            migrations(name=name)(migrate)
-        refuse_newer(applied.name for applied in migrations.applied(database))
-        self._writer.run(f"PRAGMA journal_mode = {'WAL' if WAL_IS_SAFE else 'DELETE'}")
-        if migrations.pending(database):
-            with self._turn():
-                migrations.apply(database)
+    def _migrate(self, create: bool) -> None:
+        writer = self._writer
+        is_new = not writer.run("SELECT 1 FROM sqlite_schema WHERE name = '_sqlite_migrations'")
+        applied = [] if is_new else writer.run("SELECT name FROM _sqlite_migrations")
+        pending = schema.pending([name for (name,) in applied], create)
+        writer.run("PRAGMA journal_mode = WAL")
+        if pending:
+            with self._turn(), self._marked_commit() as sql:
+                sql.run(_MIGRATIONS_TABLE)
+                for name in pending:
+                    for statement in schema.MIGRATIONS[name]:
+                        sql.run(statement.format(key="INTEGER PRIMARY KEY", bytes="BLOB"))
+                    values = "VALUES (NULL, 'dateline', ?, datetime())"
+                    sql.run(f"INSERT INTO _sqlite_migrations {values}", (name,))
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
             connection = self._readers.pop()
         except IndexError:
-            connection = Connection(self.path)
-            connection.run("PRAGMA query_only = ON")
+            self._check_file()
+            connection = ReadConnection(self.path)
         try:
-            return connection.run(sql, parameters)
+            rows = connection.run(sql, parameters)
+            if connection.compiled:
+                self._compare_marks(connection)
+                connection.compiled.clear()
         finally:
             if len(self._readers) < _IDLE_READERS:
                 self._readers.append(connection)
             else:
                 connection.close()
+        self._check_timeline()
+        return rows
 
     def last_commit(self) -> object:
-        return self._last_commit[:]
+        self._check_timeline()
+        return self._pulse.last()
+
+    def check(self) -> None:
+        self._check_file()
+        self._compare_marks(self)
+        self._check_timeline()
+
+    def _compare_marks(self, sql: Sql) -> None:
+        before = self._pulse.last()
+        if (mark := _stored_mark(sql)) != before and not self._pulse.expects(mark):
+            with self._turn():  # or it may only be that commits came in between
+                self._pulse.settle(_stored_mark(sql))
+
+    def _check_timeline(self) -> None:
+        if self.replaced or self._pulse.timeline() != self._timeline:
+            self.replaced = True
+            raise StoreReplaced
+
+    def _check_file(self) -> None:
+        if _inode(self.path) != self._inode:
+            self.replaced = True
+            raise StoreReplaced
 
     @contextmanager
     def exclusive(self, job: str) -> Iterator[Callable[[], bool]]:
@@ -175,9 +159,19 @@ class Sqlite(Database):
             self._readers.pop().close()
         with self._committing:
             # The last connection checkpoints as it closes, behind the back of the ledger.
-            with suppress(StoreUnavailable, sqlite3.ProgrammingError), self._turn(seconds=0):
-                self._checkpoint(self._writer, "PASSIVE")
+            with suppress(StoreUnavailable, apsw.ConnectionClosedError):
+                if _inode(self.path) != self._inode:
+                    self._take_wal_along()
+                with self._turn(seconds=0):
+                    self._checkpoint(self._writer, "PASSIVE")
             self._writer.close()
+
+    def _take_wal_along(self) -> None:
+        """The log of a file that was moved away would corrupt the file that took its place."""
+        if _inode(self._wal) == self._wal_inode:
+            self._writer.run("PRAGMA wal_checkpoint(PASSIVE)")
+            for leftover in (self._wal, Path(f"{self.path}-shm")):
+                leftover.unlink(missing_ok=True)
 
     @contextmanager
     def _turn(self, seconds: float = BUSY_SECONDS) -> Iterator[None]:
@@ -185,6 +179,7 @@ class Sqlite(Database):
 
         So the next writer holds `queue` while it waits, and the last must queue up behind it.
         """
+        self._check_file()
         with ExitStack() as stack:
             with _retryable(), lock(self._folder, "queue", seconds) as first:
                 if not (first and stack.enter_context(lock(self._folder, "write", seconds))):
@@ -194,13 +189,9 @@ class Sqlite(Database):
     @contextmanager
     def _transaction(self) -> Iterator[Sql]:
         with self._turn():
-            self._writer.run("BEGIN IMMEDIATE")
-            try:
-                yield (sql := _Transaction(self._writer))
-                sql.run("COMMIT")
-            finally:
-                self._writer.raw.rollback()
-            self._last_commit[:] = os.urandom(_MARK_BYTES)
+            with self._marked_commit() as sql:
+                self._check_timeline()
+                yield sql
             size = self._residue.wal_bytes()
             if size > self._checkpoint_at:
                 with suppress(StoreUnavailable):  # the write is durable all the same
@@ -208,6 +199,24 @@ class Sqlite(Database):
             if not _WAL_BYTES < size <= self._checkpoint_at:
                 # A long read keeps the log from starting over. Do not retry at every commit.
                 self._checkpoint_at = size + size // 8 if size > _WAL_BYTES else _WAL_BYTES
+
+    @contextmanager
+    def _marked_commit(self) -> Iterator[Sql]:
+        """The caller has the turn."""
+        self._writer.run("BEGIN IMMEDIATE")
+        try:
+            sql, changes = Transaction(self._writer), self._writer.raw.total_changes()
+            self._pulse.settle(mark := _stored_mark(sql))
+            yield sql
+            # One that changes nothing, as at a start, must succeed on a full disk too.
+            if self._writer.raw.total_changes() != changes:
+                mark = self._pulse.announce()
+                sql.run("DELETE FROM commits")
+                sql.run("INSERT INTO commits VALUES (?)", (int.from_bytes(mark, signed=True),))
+            sql.run("COMMIT")
+        finally:
+            self._writer.roll_back()
+        self._pulse.settle(mark)
 
     def _checkpoint(self, connection: Connection, mode: str) -> bool:
         """Copy the log to the file, noting the pages written. False if a reader is in the way."""
@@ -218,6 +227,7 @@ class Sqlite(Database):
         return bool(not busy and logged == copied)
 
     def scrub(self) -> None:
+        self._check_file()
         with closing(Connection(self.path, _SCRUB_NAP_SECONDS)) as connection:
             deadline = time.monotonic() + _SCRUB_SECONDS
             while True:
@@ -232,15 +242,12 @@ class Sqlite(Database):
 
     def _scrub_some(self, connection: Connection) -> bool | None:
         """Whether all is wiped, or None if someone was in the way."""
-        if not WAL_IS_SAFE:
-            self._writer.run("VACUUM")  # there is no log to tell which pages were written
-            return True
         if not all(self._checkpoint(connection, mode) for mode in ("PASSIVE", "TRUNCATE")):
             return None
         try:
             connection.run("BEGIN IMMEDIATE")
         except StoreUnavailable as error:
-            if getattr(error.__cause__, "sqlite_errorname", "") == "SQLITE_BUSY":
+            if isinstance(error.__cause__, apsw.BusyError):
                 return None
             raise
         try:
@@ -252,5 +259,19 @@ class Sqlite(Database):
             connection.run("PRAGMA user_version = 0")
             connection.run("COMMIT")
         finally:
-            connection.raw.rollback()
+            connection.roll_back()
         return done
+
+
+def _stored_mark(sql: Sql) -> bytes:
+    try:
+        [(mark,)] = sql.run("SELECT coalesce(max(mark), 0) FROM commits")
+    except apsw.SQLError:  # A new database has no such table, nor has an earlier version's backup.
+        mark = 0
+    return int(mark).to_bytes(8, signed=True)
+
+
+def _inode(path: Path) -> int | None:
+    with _retryable(), suppress(FileNotFoundError):
+        return path.stat().st_ino
+    return None
