@@ -1,7 +1,7 @@
 """What every database promises: atomic shared commits, order, locks and migrations."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import pytest
@@ -9,6 +9,7 @@ import pytest
 from dateline.server.errors import ApiError
 from dateline.server.store import log, metadata, schema
 from dateline.server.store.database import StoreUnavailable, insert, run_among, take_numbers
+from dateline.server.store.fence import Fenced
 
 
 def put(name):
@@ -95,7 +96,8 @@ def test_a_follower_skips_nothing_while_several_processes_write(connect):
     writers, follower, seen = [connect() for _ in range(3)], connect(), [0]
     with ThreadPoolExecutor(9) as pool:
         futures = [pool.submit(writers[n % 3].write, put(f"f{n}")) for n in range(300)]
-        while not all(future.done() for future in futures):
+        # A follower that never waited could keep the GIL from the writers, which are threads here.
+        while wait(futures, timeout=0.001).not_done:
             seen += log.after(follower, seen[-1], 1000)["position"].tolist()
     seen += log.after(follower, seen[-1], 1000)["position"].tolist()
     assert seen[1:] == sorted(future.result() for future in futures) == list(range(1, 301))
@@ -129,6 +131,15 @@ def test_a_job_is_held_by_one_at_a_time(connect):
         assert held()
     with theirs.exclusive("poll https://a.example/?é") as now:
         assert now()
+
+
+def test_a_job_writes_nothing_once_a_successor_has_begun(connect):
+    old = Fenced(connect(), "learner", has_lock=lambda: True)  # as it was, a moment ago
+    old.write(put("in time"))
+    new = Fenced(connect(), "learner", has_lock=lambda: True)
+    with pytest.raises(StoreUnavailable, match="no longer the learner"):
+        old.write(put("too late"))
+    assert (old.is_mine(), new.is_mine(), set(metadata.load(new))) == (False, True, {"in time"})
 
 
 def test_values_come_back_as_they_went_in(database):

@@ -13,8 +13,9 @@ from dateline.server.learning import clock
 from dateline.server.learning.enrichment import Enricher
 from dateline.server.learning.learner import Learner
 from dateline.server.settings import Settings
-from dateline.server.store import metadata, open_database
+from dateline.server.store import metadata
 from dateline.server.store.database import Database
+from dateline.server.store.fence import Fenced
 
 _IDLE_SECONDS = 1.0
 _RETRY_SECONDS = 60.0
@@ -28,42 +29,30 @@ class Stop(Protocol):
     def wait(self, timeout: float) -> bool: ...
 
 
-def run(settings: Settings, stop: Stop) -> None:
-    database = open_database(settings)
+def run(database: Database, settings: Settings, stop: Stop) -> None:
     if not settings.manual_clock:
         # On a thread of its own, so that no new article waits for a model's training.
-        enrich = partial(_enrich, database, settings, stop)
-        arguments = database, "enricher", enrich, stop
+        arguments = database, "enricher", partial(_enrich, settings, stop), stop
         threading.Thread(target=_when_alone, args=arguments, name="enricher", daemon=True).start()
-    _when_alone(
-        database,
-        "learner",
-        lambda is_mine: _learn(Learner(database, settings), stop, is_mine),
-        stop,
-    )
-    database.close()
+    _when_alone(database, "learner", partial(_learn, settings, stop), stop)
 
 
-def _when_alone(
-    database: Database, job: str, work: Callable[[Callable[[], bool]], None], stop: Stop
-) -> None:
-    """Do some work whenever no other process does. It is given a test of whether that holds."""
+def _when_alone(database: Database, job: str, work: Callable[[Fenced], None], stop: Stop) -> None:
+    """Do some work whenever no other process does. It can write only while that holds."""
     while not stop.is_set():
         try:
-            with database.exclusive(job) as is_mine:
-                if is_mine():
-                    work(is_mine)
+            with database.exclusive(job) as has_lock:
+                if has_lock():
+                    work(Fenced(database, job, has_lock))
         except ApiError as refusal:
             log.warning(f"{job}_waiting", reason=refusal.reason)
         stop.wait(_IDLE_SECONDS)
 
 
-def _enrich(
-    database: Database, settings: Settings, stop: Stop, is_mine: Callable[[], bool]
-) -> None:
+def _enrich(settings: Settings, stop: Stop, database: Fenced) -> None:
     enricher = Enricher(database, settings)
     try:
-        while not stop.is_set() and is_mine():
+        while not stop.is_set() and database.is_mine():
             if not enricher.run():
                 stop.wait(_IDLE_SECONDS / 2)
     except ApiError:
@@ -73,10 +62,11 @@ def _enrich(
         stop.wait(_RETRY_SECONDS)
 
 
-def _learn(learner: Learner, stop: Stop, is_mine: Callable[[], bool]) -> None:
+def _learn(settings: Settings, stop: Stop, database: Fenced) -> None:
+    learner, is_mine = Learner(database, settings), database.is_mine
     idle_since = time.monotonic()
     while not stop.is_set() and is_mine():
-        if not learner.state.settings.manual_clock:
+        if not settings.manual_clock:
             if not learner.step(is_mine):
                 stop.wait(_IDLE_SECONDS)
         elif _catch_up_with_clock(learner, is_mine):

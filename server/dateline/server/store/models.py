@@ -1,28 +1,31 @@
-"""Learned models, as named sets of plain arrays. A new version replaces the old in one step."""
+"""Learned models, as named sets of plain arrays. A new version replaces the old in one step.
 
-import fcntl
+A model is an .npz file, which is a zip archive and so has a checksum for each array.
+"""
+
 import hashlib
 import io
 import json
-import os
 import secrets
-import shutil
-import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+import structlog
 
 from dateline.model.compiled import Array
 from dateline.server.errors import unavailable
-from dateline.server.store.database import Database, Sql, upsert
+from dateline.server.store.database import Database, Sql, upsert, write_if_possible
 from dateline.server.store.log import Change, record_change
 
 # A large model is written a part at a time, so that events never wait long for their turn.
 _PART_BYTES = 4 << 20
+# In place of a layout. Like any other that is not the current one, it has the model rebuilt.
+DAMAGED = "damaged"
+
+log = structlog.get_logger()
 
 
 class Spec(NamedTuple):
@@ -55,6 +58,18 @@ def unpack(data: bytes) -> dict[str, Array]:
     return dict(np.load(io.BytesIO(data)))
 
 
+def is_whole(file: IO[bytes]) -> bool:
+    """Whether what `pack` made still has all its arrays, as they were."""
+    try:
+        archive = zipfile.ZipFile(file)
+        # A damaged directory can hide its later entries. The record that ends the file counts them.
+        file.seek(-12, io.SEEK_END)
+        count = int.from_bytes(file.read(2), "little")
+        return count == len(archive.infolist()) and archive.testzip() is None
+    except Exception:  # which one depends on where the damage is
+        return False
+
+
 def current(sql: Sql) -> dict[str, Model]:
     found = map(Model._make, sql.run(f"SELECT {', '.join(Model._fields)} FROM models"))
     return {model.name: model for model in found}
@@ -78,58 +93,59 @@ def save(
         sql.run("INSERT INTO model_parts VALUES (?, ?, ?, ?)", (name, model.version, part, piece))
 
     def publish(sql: Sql) -> None:
-        add(0, sql)
         upsert(sql, "models", "name", [model])
         record_change(sql, Change.MODELS)
 
-    for part in range(1, -(-len(data) // _PART_BYTES)):
-        database.write(partial(add, part))
-    database.write(publish)
     query = "SELECT name, version, part FROM model_parts WHERE name = ? AND version != ?"
-    # Part 0 goes first, and is read last: see _copy.
-    for old in sorted(database.run(query, (name, model.version))):
-        database.write(partial(_delete_part, old))
+
+    def delete_all_but(kept: Model | None) -> None:
+        for old in database.run(query, (name, kept.version if kept else "")):
+            database.write(partial(_delete_part, old))
+
+    delete_all_but(current(database).get(name))  # what failed attempts have left
+    for part in range(-(-len(data) // _PART_BYTES)):
+        database.write(partial(add, part))
+    stored = hashlib.sha256()
+    for piece in _parts(database, model):
+        stored.update(piece)
+    if stored.digest() != hashlib.sha256(data).digest():
+        raise OSError(f"The {name} model reads back otherwise than it was written.")
+    database.write(publish)
+    delete_all_but(model)
 
 
 def _delete_part(key: tuple[str, str, int], sql: Sql) -> None:
     sql.run("DELETE FROM model_parts WHERE name = ? AND version = ? AND part = ?", key)
 
 
-def load(sql: Sql, model: Model) -> dict[str, Array]:
+def load(sql: Sql, model: Model) -> dict[str, Array] | None:
+    """None if it is damaged."""
     buffer = io.BytesIO()
-    _copy(sql, model, buffer)
-    return unpack(buffer.getvalue())
+    return unpack(buffer.getvalue()) if fetch(sql, model, buffer) else None
 
 
-def mapped(sql: Sql, model: Model, cache: Path) -> dict[str, Array]:
-    """Like `load`, but processes on one machine share the memory until one writes to it."""
-    folder = cache / f"{model.name}-{model.version}"
-    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
-        # Or one process could remove a version while another is mapping it.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not folder.exists():
-            with tempfile.TemporaryFile(dir=cache) as file:
-                _copy(sql, model, file)
-                for old in cache.glob(f"{model.name}-*"):
-                    shutil.rmtree(old)
-                _extract(file, cache / f"{model.name}-unfinished").rename(folder)
-        return {path.stem: np.asarray(np.load(path, mmap_mode="c")) for path in folder.iterdir()}
-
-
-def _extract(file: IO[bytes], folder: Path) -> Path:
-    zipfile.ZipFile(file).extractall(folder)
-    for path in folder.iterdir():
-        with path.open("rb") as written:
-            os.fsync(written)  # or a power cut could leave a torn model for the next start
-    return folder
-
-
-def _copy(sql: Sql, model: Model, file: IO[bytes]) -> None:
-    where = "FROM model_parts WHERE name = ? AND version = ? AND part = ?"
-    part = 0
-    while found := sql.run(f"SELECT data {where}", (model.name, model.version, part)):
-        file.write(found[0][0])
-        part += 1
-    if not sql.run(f"SELECT 1 {where}", (model.name, model.version, 0)):
+def fetch(sql: Sql, model: Model, file: IO[bytes]) -> bool:
+    """Copy a model to a file, and say whether it is whole. If not, the learner is told."""
+    file.writelines(_parts(sql, model))
+    file.flush()
+    if is_whole(file):
+        return True
+    key, where = (model.name, model.version), "WHERE name = ? AND version = ?"
+    if not sql.run(f"SELECT 1 FROM models {where}", key):
         raise unavailable("MODEL_REPLACED", "A model was replaced while it was read. Try again.")
+
+    def condemn(sql: Sql) -> None:
+        sql.run(f"UPDATE models SET layout = ? {where}", (DAMAGED, *key))
+        record_change(sql, Change.MODELS)
+
+    log.error("model_damaged", model=model.name)
+    write_if_possible(sql, condemn)
+    return False
+
+
+def _parts(sql: Sql, model: Model) -> Iterator[bytes]:
+    query = "SELECT data FROM model_parts WHERE name = ? AND version = ? AND part = ?"
+    part = 0
+    while found := sql.run(query, (model.name, model.version, part)):
+        yield found[0][0]
+        part += 1
