@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.server.postgres import PASSWORD
-from tests.server.processes import Phones, total
+from tests.server.processes import Phones, logged, total
 from tests.support import HOME, NOW, OFFICE, articles, event, refused
 
 pytestmark = pytest.mark.postgres
@@ -81,11 +81,14 @@ def test_postgresql_crashes_under_load(cluster, pair):
             with refused("UNAVAILABLE", "STORE_UNAVAILABLE"):
                 second.feed()
             assert total(second, "dateline_store_up") == 0
+            second.wait_until(lambda: not second.is_serving())
         finally:
             cluster.start()
         phones.wait_for_more(first)
     phones.assert_each_stored_once()
     second.advance(NOW + 60)
     assert total(first, "dateline_restarts_total") == 0
+    second.wait_until(second.is_serving)
+    assert len(logged(second, "serving")) == 1, "no commit was lost, so it need not reload"
     assert PASSWORD not in first.log + second.log
     assert_none_skipped(second, first)

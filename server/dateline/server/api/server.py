@@ -55,6 +55,7 @@ _OPTIONS = {
 }
 _SWEEP_SECONDS = 1
 _SCRUB_SECONDS = 5
+_HEALTH_SECONDS = 0.5
 
 
 class Api:
@@ -82,6 +83,7 @@ class Api:
             self._add(servicer)
         self._names = [service.full_name for service in SERVICES.values()]
         self._health = health.HealthServicer()
+        self._reporting = threading.Lock()
         self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
         listed = [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -89,7 +91,7 @@ class Api:
 
     def serving(self) -> None:
         self._report(health_pb2.HealthCheckResponse.SERVING)
-        for chore in (self._sweep, self._scrub):
+        for chore in (self._sweep, self._scrub, self._watch):
             threading.Thread(target=chore, name=chore.__name__, daemon=True).start()
 
     def draining(self) -> None:
@@ -105,8 +107,28 @@ class Api:
         self.server.add_registered_method_handlers(service.full_name, handlers)
 
     def _report(self, status: int) -> None:
-        for name in ["", *self._names]:
-            self._health.set(name, status)
+        with self._reporting:
+            if self._stop.is_set():
+                status = health_pb2.HealthCheckResponse.NOT_SERVING
+            for name in ["", *self._names]:
+                self._health.set(name, status)
+
+    def _watch(self) -> None:
+        """No call can be served while the database does not answer, and health says so."""
+        log, answered = structlog.get_logger(), True
+        while not self._stop.wait(_HEALTH_SECONDS):
+            try:
+                self._backend.database.check()
+            except Exception as error:
+                if answered:
+                    log.error("not serving", problem=str(error))
+                    self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
+                answered = False
+            else:
+                if not answered:
+                    log.info("serving again")
+                    self._report(health_pb2.HealthCheckResponse.SERVING)
+                answered = True
 
     def _sweep(self) -> None:
         while not self._stop.wait(_SWEEP_SECONDS):

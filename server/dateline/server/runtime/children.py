@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -16,6 +17,7 @@ import structlog
 from dateline.server.errors import ApiError
 from dateline.server.runtime import logs
 from dateline.server.settings import Settings
+from dateline.server.store.database import Database
 
 log = structlog.get_logger()
 
@@ -24,6 +26,8 @@ Body = Callable[[Settings, Connection], None]
 # A fork of a process in which gRPC has started hangs.
 _SPAWN = multiprocessing.get_context("spawn")
 _LONGEST_PAUSE_SECONDS = 30
+_FOUND_REPLACED = 3  # an exit code
+_CHECK_SECONDS = 0.25
 
 
 class Child:
@@ -47,10 +51,15 @@ class Child:
         self._started = time.monotonic()
         log.info("started", child=self.name, pid=self.process.pid)
 
+    @property
+    def found_replaced(self) -> bool:
+        """Whether it has ended because the database is not the one that it followed."""
+        return self.process.exitcode == _FOUND_REPLACED
+
     def revive(self) -> None:
         """Replace the process if it has died: at once, unless it keeps dying young."""
         age = time.monotonic() - self._started
-        if self.process.is_alive() or age < self._pause:
+        if self.process.is_alive() or self.found_replaced or age < self._pause:
             return
         log.error("died, and is being replaced", child=self.name, exit_code=self.process.exitcode)
         young = age < 2 * _LONGEST_PAUSE_SECONDS
@@ -80,6 +89,19 @@ def answer(pipe: Connection, reply: Callable[[], object]) -> None:
             pipe.send((pipe.recv(), reply()))
         except (EOFError, OSError):
             os._exit(1)
+
+
+def exit_when_replaced(database: Database) -> None:
+    """In the child: it may have seen a commit that was lost before the parent saw it."""
+
+    def watch() -> None:
+        while not database.replaced:
+            time.sleep(_CHECK_SECONDS)
+            with suppress(Exception):
+                database.check()
+        os._exit(_FOUND_REPLACED)
+
+    threading.Thread(target=watch, name="watch", daemon=True).start()
 
 
 def stop(children: Sequence[Child], seconds: float) -> None:

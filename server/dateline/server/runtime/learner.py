@@ -4,7 +4,9 @@ import os
 import threading
 from multiprocessing.connection import Connection
 
+from dateline.server.runtime import children
 from dateline.server.settings import Settings
+from dateline.server.store import open_database
 
 _NICENESS = 10
 
@@ -14,4 +16,6 @@ def main(settings: Settings, _: Connection) -> None:
     os.nice(_NICENESS)
     from dateline.server.learning import loop  # slow to import, so only here, and once niced
 
-    loop.run(settings, threading.Event())
+    database = open_database(settings, create=False)
+    children.exit_when_replaced(database)
+    loop.run(database, settings, threading.Event())

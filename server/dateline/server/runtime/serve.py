@@ -10,15 +10,18 @@ from pathlib import Path
 
 import structlog
 
+from dateline.model import kernel_cache
 from dateline.server.actions.keys import ensure_admin_key, key_file
 from dateline.server.backend import Backend
-from dateline.server.errors import failed_precondition
-from dateline.server.runtime import children, learner, logs, ports, signals, tls, web, worker
+from dateline.server.errors import ApiError, failed_precondition
+from dateline.server.runtime import children, learner, logs, ports, signals, tls, worker
 from dateline.server.runtime.children import Child
 from dateline.server.runtime.metrics import Metrics
 from dateline.server.runtime.threads import repeating
+from dateline.server.runtime.web import Web
 from dateline.server.settings import Settings
-from dateline.server.store.folder import hold_folder
+from dateline.server.store.folder import hold_folder, reserve_freed
+from dateline.server.store.sqlite import existing_file
 
 log = structlog.get_logger()
 
@@ -27,23 +30,42 @@ _WATCH_SECONDS = 0.2
 _POLLER_RETRY_SECONDS = 10
 _SCRUB_SECONDS = 600
 _EXIT_SECONDS = 5
+_RELOAD_SECONDS = 1
 
 
 def serve(settings: Settings) -> None:
-    """Run until SIGTERM or Ctrl-C, then undo each step below in reverse."""
+    """Run until SIGTERM or Ctrl-C. If the database is replaced, start over on the same ports."""
     logs.configure(settings, "main")
     signals.exit_on(signal.SIGTERM, signal.SIGINT)
     tls.credentials(settings)
     ports.check_plain_text(settings)
-    with ExitStack() as stack:
-        stack.enter_context(hold_folder(settings.data))
+    with hold_folder(settings.data):
+        kernel_cache.fall_back_to(settings.data / "cache" / "kernels")
         settings = settings.model_copy(update={"listen": ports.free_grpc_address(settings.listen)})
         listener = ports.http_socket(settings)
         addresses = {"grpc": settings.listen, "http": ports.url_of(listener)}
+        web = Web(listener)
+        _serve_until_replaced(settings, web, addresses, is_first=True)
+    while True:
+        try:
+            if not settings.database:
+                existing_file(settings.data)  # or the folder would be made, in a restore's way
+            with hold_folder(settings.data):
+                _serve_until_replaced(settings, web, addresses, is_first=False)
+        except ApiError as refusal:
+            log.warning("cannot reload yet", problem=refusal.message)
+            time.sleep(_RELOAD_SECONDS)
+
+
+def _serve_until_replaced(
+    settings: Settings, web: Web, addresses: dict[str, str], is_first: bool
+) -> None:
+    """On the way out, each step below is undone in reverse."""
+    with ExitStack() as stack:
         stack.enter_context(_published(settings.data / ADDRESSES_FILE, addresses))
-        backend = stack.enter_context(closing(Backend(settings)))
-        if ensure_admin_key(backend) and key_file(settings).exists():
-            log.info("the admin key is in a file", file=str(key_file(settings)))
+        backend = stack.enter_context(closing(Backend(settings, create=is_first)))
+        database = backend.database
+        _settle_admin_key(backend, is_first)
 
         everyone: list[Child] = []
         stack.callback(children.stop, everyone, settings.drain_seconds + _EXIT_SECONDS)
@@ -55,18 +77,31 @@ def serve(settings: Settings) -> None:
             stack.enter_context(upkeep)
         # The learner comes last: it then finds the shared kernels compiled, and delays no start.
         everyone.append(Child("learner", learner.main, settings))
-        web.start(listener, backend, Metrics(backend, everyone[:-1], everyone[-1]))
+        web.show(backend, Metrics(backend, everyone[:-1], everyone[-1]))
         poller = repeating("sources", _POLLER_RETRY_SECONDS, lambda stop: _poll(backend, stop))
         stack.enter_context(poller)
         # This wipes expired fixes, and leaves little for DeleteReader's own scrub to do.
-        stack.enter_context(repeating("scrub", _SCRUB_SECONDS, lambda _: backend.database.scrub()))
+        stack.enter_context(repeating("scrub", _SCRUB_SECONDS, lambda _: database.scrub()))
 
         with signals.only_once():
             log.info("serving", **addresses, tls=bool(settings.tls_cert), data=str(settings.data))
-            while True:
-                time.sleep(_WATCH_SECONDS)
+            while not (database.replaced or any(child.found_replaced for child in everyone)):
                 for child in everyone:
                     child.revive()
+                time.sleep(_WATCH_SECONDS)
+        database.replaced = True  # if only a child knew, so that no call here is waited for
+        log.error("the database has lost commits, as by a failover or a restore; reloading")
+
+
+def _settle_admin_key(backend: Backend, is_first: bool) -> None:
+    file = key_file(backend.settings)
+    try:
+        if ensure_admin_key(backend) and file.exists():
+            log.info("the admin key is in a file", file=str(file))
+    except ApiError as refusal:
+        # The key that this server was started with may have been rotated while it ran.
+        if is_first or refusal.reason != "ADMIN_KEY_RETIRED":
+            raise
 
 
 def _start_workers(settings: Settings, workers: list[Child]) -> None:
@@ -79,6 +114,7 @@ def _start_workers(settings: Settings, workers: list[Child]) -> None:
 
 def _maintain(backend: Backend) -> None:
     """Beside workers, the main process holds the state only once the console has asked for it."""
+    backend.database.check()
     if "state" in vars(backend):
         backend.state.maintain()
 
@@ -94,7 +130,8 @@ def _published(path: Path, addresses: dict[str, str]) -> Iterator[None]:
     """Let programs find ports that were chosen at the start."""
     draft = path.with_suffix(".tmp")
     try:
-        draft.write_text(json.dumps(addresses))
+        with reserve_freed(path.parent):
+            draft.write_text(json.dumps(addresses))
         draft.replace(path)
     except OSError as error:  # a full disk must not keep feeds from being served
         log.warning("cannot write the addresses", file=str(path), problem=error.strerror)

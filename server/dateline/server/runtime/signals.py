@@ -13,11 +13,12 @@ def exit_on(*signals: signal.Signals) -> None:
 
 @contextmanager
 def only_once() -> Iterator[None]:
-    """After this block, SIGTERM cannot cut the drain short.
+    """Once a signal or an error has ended this block, SIGTERM cannot cut the drain short.
 
     A worker gets it twice when a service manager signals every process: its parent passes it on.
     """
     try:
         yield
-    finally:
+    except BaseException:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise

@@ -17,29 +17,41 @@ from dateline.server.runtime.metrics import Metrics
 _LARGEST_REQUEST_BYTES = 1 << 20
 
 
-def start(listener: socket.socket, backend: Backend, metrics: Metrics) -> None:
-    """Serve until the process ends."""
-    registry = CollectorRegistry()
-    registry.register(metrics)
-    scrape: WSGIApplication = make_wsgi_app(registry)
-    settings = backend.settings
-    # The console takes the admin key, and this port has no TLS. Metrics hold no secret.
-    private = settings.behind_tls_proxy or ports.is_loopback(settings.http_listen)
-    pages = console.app(backend, metrics) if private else _not_found
+class Web:
+    """Serves from the first `show` until the process ends."""
 
-    def route(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
-        return (scrape if request["PATH_INFO"] == "/metrics" else pages)(request, respond)
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+        self._is_started = False
 
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of each short wait
-    server = create_server(
-        route,
-        sockets=[listener],
-        ident="dateline",
-        clear_untrusted_proxy_headers=False,  # the console reads them, as far as `proxy_hops` says
-        max_request_body_size=_LARGEST_REQUEST_BYTES,
-        asyncore_use_poll=True,  # select() fails once many phones have taken the low descriptors
-    )
-    threading.Thread(target=server.run, name="http", daemon=True).start()
+    def show(self, backend: Backend, metrics: Metrics) -> None:
+        """Nothing is kept of an earlier backend's console, not even its sign-ins."""
+        registry = CollectorRegistry()
+        registry.register(metrics)
+        self._scrape: WSGIApplication = make_wsgi_app(registry)
+        settings = backend.settings
+        # The console takes the admin key, and this port has no TLS. Metrics hold no secret.
+        private = settings.behind_tls_proxy or ports.is_loopback(settings.http_listen)
+        self._pages = console.app(backend, metrics) if private else _not_found
+        if not self._is_started:
+            self._start()
+
+    def _route(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        app = self._scrape if request["PATH_INFO"] == "/metrics" else self._pages
+        return app(request, respond)
+
+    def _start(self) -> None:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of each short wait
+        server = create_server(
+            self._route,
+            sockets=[self._listener],
+            ident="dateline",
+            clear_untrusted_proxy_headers=False,  # the console reads them, as `proxy_hops` says
+            max_request_body_size=_LARGEST_REQUEST_BYTES,
+            asyncore_use_poll=True,  # select() fails once phones have taken the low descriptors
+        )
+        threading.Thread(target=server.run, name="http", daemon=True).start()
+        self._is_started = True
 
 
 def _not_found(_: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:

@@ -53,14 +53,17 @@ def serving(backend: Backend) -> Iterator[None]:
         finally:
             api.draining()
             log.info("draining")
-            api.server.stop(settings.drain_seconds).wait()
+            api.server.stop(0 if backend.database.replaced else settings.drain_seconds).wait()
+            gc.unfreeze()
 
 
 def main(settings: Settings, pipe: Connection) -> None:
     """The body of a child. It answers its parent, with its metrics, once it serves."""
     signals.exit_on(signal.SIGTERM)
-    with closing(Backend(settings)) as backend, serving(backend), signals.only_once():
-        children.answer(pipe, lambda: list(REGISTRY.collect()))
+    with closing(Backend(settings, create=False)) as backend:
+        children.exit_when_replaced(backend.database)
+        with serving(backend), signals.only_once():
+            children.answer(pipe, lambda: list(REGISTRY.collect()))
 
 
 def _share_one_heap() -> None:
