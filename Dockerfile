@@ -1,3 +1,4 @@
+# On x86-64 and on ARM, no library needs a compiler: `make check-installs` checks that.
 FROM python:3.13-slim AS build
 ARG EXTRAS=postgres,korean,chinese,japanese,fulltext
 COPY . /source

@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PROTOS := $(wildcard protos/dateline/v1/*.proto)
 PROTOS_OUT ?= protos
 
-.PHONY: demo test test-bounds test-postgres lint protos
+.PHONY: demo test test-bounds test-postgres lint check-installs protos
 
 demo: $(VENV)/.run
 	$(BIN)/dateline demo
@@ -27,6 +27,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-installs: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" .ci/installs
 
 protos: $(VENV)/.dev
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iprotos \
