@@ -1,4 +1,5 @@
 import re
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
@@ -6,7 +7,6 @@ from pathlib import Path
 
 import grpc
 import pytest
-from sqlite_utils.utils import sqlite3
 
 import dateline.server
 from dateline.server import limits

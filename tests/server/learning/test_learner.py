@@ -12,6 +12,7 @@ from dateline.model.papers import stpm
 from dateline.model.stats import counters, live
 from dateline.server.learning import checkpoint
 from dateline.server.store import metadata, models
+from dateline.server.store.model_cache import ModelCache
 from tests.server.in_process import DAY, InProcess, reads, scores_in, stories
 from tests.support import HOME, NOW
 
@@ -68,8 +69,8 @@ def test_a_model_that_cannot_be_unpacked_leaves_the_old_one_serving(server, monk
     old = server.state.catalog
     server.publish(stories(10, prefix="new-"))
     server.learner.catch_up()
-    with monkeypatch.context() as full_disk, pytest.raises(OSError):
-        full_disk.setattr(models, "mapped", Mock(side_effect=OSError("No space left on device")))
+    with monkeypatch.context() as short_of_memory, pytest.raises(MemoryError):
+        short_of_memory.setattr(ModelCache, "load", Mock(side_effect=MemoryError))
         server.state.maintain()
     assert server.state.catalog is old and len(server.feed(page_size=200)) == 120
     server.state.maintain()

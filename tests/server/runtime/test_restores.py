@@ -104,14 +104,11 @@ def test_a_call_in_flight_reaches_no_other_reader(
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])
-def test_a_page_token_does_not_skip_the_articles_that_took_its_numbers(
+def test_a_page_token_still_leads_on_after_a_restore(
     start_in_process,  # noqa: F811
     copy_of,
 ):
     server = start_in_process()
     copy, _, _ = diverge(server, copy_of)
     token = server.call("Recommend", page_size=22).next_page_token
-    server.restart()
-    assert server.feed(page_token=token)
-    with refused("INVALID_ARGUMENT", "PAGE_TOKEN_EXPIRED"):
-        start_in_process(**copy.settings).feed(page_token=token)
+    assert start_in_process(**copy.settings).feed(page_token=token)

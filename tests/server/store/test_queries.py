@@ -32,6 +32,7 @@ from dateline.server.store import (
 )
 from dateline.server.store.enrichments import Enrichment, OutletRow, Priority, Queued
 from dateline.server.store.log import Change, EventRow
+from dateline.server.store.model_cache import ModelCache
 from dateline.server.store.reader_models import Fitted
 from dateline.server.store.sources import SourceRow
 from dateline.v1.article_pb2 import Article
@@ -228,10 +229,11 @@ def test_tokens(filled):
 
 def test_reader_models(filled):
     filled.write(lambda sql: log.record_change(sql, Change.READER, readers=[2]))
-    fits = [Fitted(1, 7, b"summary", b"\0arrays"), Fitted(2, 7, b"", b"")]
+    arrays = models.pack({"a": [1.5]})
+    fits = [Fitted(1, 7, b"summary", arrays), Fitted(2, 7, b"", b"")]
     assert filled.write(lambda sql: reader_models.put(sql, fits)) == [2]
     assert reader_models.summaries(filled, [1, 2]) == {1: (7, b"summary")}
-    assert reader_models.arrays(filled, 1) == b"\0arrays"
+    assert reader_models.arrays(filled, 1) == arrays
     assert reader_models.in_other_layouts(filled) == []
     filled.write(lambda sql: sql.run("UPDATE reader_models SET layout = 'other'"))
     assert (reader_models.summaries(filled, [1]), reader_models.arrays(filled, 1)) == ({}, None)
@@ -253,7 +255,7 @@ def test_a_model_of_many_parts_replaces_the_last(database, tmp_path, monkeypatch
     assert (new.position, new.time) == (5, T + 1)
     assert models.usable({"lda": new}, spec) == new
     assert not models.usable({"lda": new}, spec._replace(layout=models.layout("words")))
-    for arrays in (models.load(database, new), models.mapped(database, new, tmp_path / "cache")):
+    for arrays in (models.load(database, new), ModelCache(tmp_path / "cache").load(database, new)):
         assert arrays["topics"].tolist() == list(range(999))
     with pytest.raises(ApiError, match="replaced"):
         models.load(database, old)
@@ -307,6 +309,7 @@ def test_no_query_is_left_out_of_this_suite():
     """SQL that was only ever run on SQLite would fail first on a publisher's PostgreSQL."""
     suite = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     engines = {"copies", "database", "folder", "postgres", "residue", "schema", "sqlite"}
+    engines |= {"marks", "postgres_connection", "sqlite_migrations"}
     missing = []
     for name in {found.name for found in pkgutil.iter_modules(store.__path__)} - engines:
         module = importlib.import_module(f"{store.__name__}.{name}")

@@ -36,8 +36,8 @@ class PlacesJob:
     def __init__(self, sql: Sql, known: Mapping[str, models.Model]) -> None:
         # By reader's number: reads with a fix, counted so that a refit may be due at FEWEST_READS.
         self.unseen = np.zeros(0, np.uint8)
-        if checkpoint := models.usable(known, CHECKPOINT):
-            self.unseen = models.load(sql, checkpoint)["unseen"]
+        if (model := models.usable(known, CHECKPOINT)) and (arrays := models.load(sql, model)):
+            self.unseen = arrays["unseen"]
         # First come, first served.
         self._due = dict.fromkeys(np.flatnonzero(self.unseen >= FEWEST_READS).tolist())
         self._expired_time = -math.inf

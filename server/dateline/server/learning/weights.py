@@ -36,11 +36,8 @@ class WeightsJob:
         self._new = 0
         # The stored weights were fitted to so many examples, from reads up to this log position.
         self._fitted_to = self._position = 0
-        if model := models.usable(known, WEIGHTS):
-            self._fitted_to, self._position = (
-                int(models.load(sql, model)["examples"]),
-                model.position,
-            )
+        if (model := models.usable(known, WEIGHTS)) and (arrays := models.load(sql, model)):
+            self._fitted_to, self._position = int(arrays["examples"]), model.position
 
     def sample(self, entries: Array, totals: counters.Totals) -> Array:
         """The indices of the reads to learn from."""

@@ -29,6 +29,7 @@ from dateline.server.state.votes import ClusterVotes
 from dateline.server.store import articles, log, metadata, models, promotions
 from dateline.server.store.database import Database
 from dateline.server.store.log import FIRST_CHANGE, Change
+from dateline.server.store.model_cache import ModelCache
 from dateline.server.store.models import Model, Spec
 from dateline.v1 import reader_service_pb2 as pb
 
@@ -63,6 +64,7 @@ class State:
         self._lock = threading.RLock()
         self._swapping = threading.Lock()
         self._last_commit: object = None
+        self._cache = ModelCache(settings.data / "cache")
 
         # Changes up to this position are in what is about to be loaded.
         self._loaded_through = log.head(database)
@@ -111,7 +113,7 @@ class State:
             self._load_models()
         try:
             self._swap_models()
-        finally:  # A model that does not fit on the disk must not stop the rest.
+        finally:  # A model that cannot be loaded must not stop the rest.
             self._tidy()
 
     def has_learned(self) -> bool:
@@ -203,8 +205,10 @@ class State:
 
     def _load_models(self) -> None:
         current = models.current(self.database)
-        if (weights := models.usable(current, WEIGHTS)) and weights != self.model(WEIGHTS):
-            self.weights = score.from_arrays(models.load(self.database, weights))
+        weights = models.usable(current, WEIGHTS)
+        is_new = weights != self.model(WEIGHTS)
+        if weights and is_new and (arrays := models.load(self.database, weights)):
+            self.weights = score.from_arrays(arrays)
         self.models = current
 
     def _tidy(self) -> None:
@@ -223,7 +227,8 @@ class State:
 
     def _swap_models(self) -> None:
         with self._swapping:
-            if (model := self.model(CONTENT)) != self._content:
+            model = self.model(CONTENT)
+            if self._cache.was_overwritten() or model != self._content:
                 self._swap_catalog(model)
             # Votes older than any live article are let go daily, so that every follower holds
             # the same ones, whenever it started.
@@ -234,8 +239,7 @@ class State:
                 self._swap_stats()
 
     def _new_catalog(self, model: Model | None) -> Catalog:
-        if model:
-            arrays = models.mapped(self.database, model, self.settings.data / "cache")
+        if model and (arrays := self._cache.load(self.database, model)):
             content = Content.from_arrays(arrays, model.position)
         else:
             content = Content.untrained(self.settings.lda_topics)
@@ -260,8 +264,8 @@ class State:
 
     def _checkpoint(self) -> tuple[live.Stats, int]:
         """The stored statistics, and the position in the log up to which they count."""
-        if model := self.model(CHECKPOINT):
-            return live.from_arrays(models.load(self.database, model)), model.position
+        if (model := self.model(CHECKPOINT)) and (arrays := models.load(self.database, model)):
+            return live.from_arrays(arrays), model.position
         return live.empty(), 0
 
     def _swap_stats(self) -> None:

@@ -61,8 +61,8 @@ class ClusterVotes:
         cls, sql: Sql, model: Model | None, since: float, stored: Model | None
     ) -> "ClusterVotes":
         """From votes that were `stored` by `to_arrays`, if those go back far enough; or the log."""
-        arrays = models.load(sql, stored) if stored else {}
-        if not (stored and arrays["since"] <= since):
+        arrays = models.load(sql, stored) if stored else None
+        if not (stored and arrays and arrays["since"] <= since):
             return cls._regrouped(sql, model, since, standing_votes(log.votes_since(sql, since)))
         is_grouped = arrays["clusters"] == (model.version if model else "")
         loaded = (cls if is_grouped else cls._regrouped)(sql, model, since, arrays["votes"])

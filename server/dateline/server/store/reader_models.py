@@ -1,13 +1,17 @@
 """What is learned of each reader: their STPM model, and their cluster."""
 
+import io
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import structlog
+
 from dateline.model.papers import stpm
 from dateline.model.ranking.history import StpmSummary
-from dateline.server.store.database import Sql, run_among, upsert
+from dateline.server.store.database import Sql, run_among, upsert, write_if_possible
 from dateline.server.store.log import Change, record_change
-from dateline.server.store.models import layout
+from dateline.server.store.models import DAMAGED, is_whole, layout
 
 # A model in any other counts as none, until the learner has fitted it again.
 LAYOUT = layout(StpmSummary._fields, stpm.Stpm._fields, stpm.GAUSSIAN_WIDTH)
@@ -19,6 +23,7 @@ class Fitted(NamedTuple):
     summary: bytes  # the little that the default feed needs
     arrays: bytes
     layout: str = LAYOUT
+    summary_crc: int | None = None  # `put` sets it
 
 
 class Summary(NamedTuple):
@@ -38,21 +43,52 @@ def put(sql: Sql, models: Sequence[Fitted]) -> list[int]:
     changed: dict[int, int] = dict(run_among(sql, query, [model.reader for model in models]))
     current = [model for model in models if changed.get(model.reader, 0) <= model.position]
     if readers := [model.reader for model in current]:
-        upsert(sql, "reader_models", "reader", current)
+        sealed = [model._replace(summary_crc=zlib.crc32(model.summary)) for model in current]
+        upsert(sql, "reader_models", "reader", sealed)
         record_change(sql, Change.READER, readers=readers)
     return [model.reader for model in models if model.reader not in readers]
 
 
 def summaries(sql: Sql, readers: Iterable[int]) -> dict[int, Summary]:
-    query = "SELECT reader, position, summary FROM reader_models WHERE layout || '' = ? "
-    rows = run_among(sql, query + "AND reader IN ({})", readers, LAYOUT)  # `||` spares its index
-    return {reader: Summary(position, summary) for reader, position, summary in rows}
+    query = "SELECT reader, position, summary, summary_crc FROM reader_models "
+    query += "WHERE layout || '' = ? AND reader IN ({})"  # `||` spares its index
+    found = {}
+    for reader, position, summary, crc in run_among(sql, query, readers, LAYOUT):
+        if _can_be_read(summary) if crc is None else crc == zlib.crc32(summary):
+            found[reader] = Summary(position, summary)
+        else:
+            _condemn(sql, reader, position)
+    return found
 
 
 def arrays(sql: Sql, reader: int) -> bytes | None:
-    query = "SELECT arrays FROM reader_models WHERE reader = ? AND layout = ?"
-    found = sql.run(query, (reader, LAYOUT))
-    return found[0][0] if found else None
+    query = "SELECT position, arrays FROM reader_models WHERE reader = ? AND layout = ?"
+    for position, data in sql.run(query, (reader, LAYOUT)):
+        if is_whole(io.BytesIO(data)):
+            return bytes(data)
+        _condemn(sql, reader, position)
+    return None
+
+
+def _can_be_read(summary: bytes) -> bool:
+    """All that can be checked of one that an earlier version stored with no checksum."""
+    try:
+        StpmSummary.from_bytes(summary)
+    except (ValueError, IndexError, OverflowError):
+        return False
+    return True
+
+
+def _condemn(sql: Sql, reader: int, position: int) -> None:
+    """Have the learner fit a damaged model again."""
+
+    def condemn(sql: Sql) -> None:
+        statement = "UPDATE reader_models SET layout = ? WHERE reader = ? AND position = ?"
+        sql.run(statement, (DAMAGED, reader, position))
+        record_change(sql, Change.READER, readers=[reader])
+
+    structlog.get_logger().error("model_damaged", model="reader")
+    write_if_possible(sql, condemn)
 
 
 def in_other_layouts(sql: Sql) -> list[int]:

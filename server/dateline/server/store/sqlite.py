@@ -11,7 +11,7 @@ from typing import Any
 import apsw
 
 from dateline.server.errors import failed_precondition
-from dateline.server.store import schema
+from dateline.server.store import schema, sqlite_migrations
 from dateline.server.store.database import (
     BUSY_SECONDS,
     Database,
@@ -33,9 +33,6 @@ _WRITER_CACHE_KIB = 32 << 10
 _PAGES_A_TURN = 4096  # wiped before other writers get a turn
 _SCRUB_SECONDS = 60  # how long a scrub waits for a backup or another long read to end
 _SCRUB_NAP_SECONDS = 0.05
-_MIGRATIONS_TABLE = """CREATE TABLE IF NOT EXISTS _sqlite_migrations (
-    id INTEGER PRIMARY KEY, migration_set TEXT, name TEXT, applied_at TEXT
-)"""
 
 
 def existing_file(folder: Path) -> Path:
@@ -91,19 +88,11 @@ class Sqlite(Database):
         self._timeline, self._wal_inode = self._pulse.timeline(), _inode(self._wal)
 
     def _migrate(self, create: bool) -> None:
-        writer = self._writer
-        is_new = not writer.run("SELECT 1 FROM sqlite_schema WHERE name = '_sqlite_migrations'")
-        applied = [] if is_new else writer.run("SELECT name FROM _sqlite_migrations")
-        pending = schema.pending([name for (name,) in applied], create)
-        writer.run("PRAGMA journal_mode = WAL")
+        pending = schema.pending(sqlite_migrations.applied(self._writer), create)
+        self._writer.run("PRAGMA journal_mode = WAL")
         if pending:
-            with self._turn(), self._marked_commit() as sql:
-                sql.run(_MIGRATIONS_TABLE)
-                for name in pending:
-                    for statement in schema.MIGRATIONS[name]:
-                        sql.run(statement.format(key="INTEGER PRIMARY KEY", bytes="BLOB"))
-                    values = "VALUES (NULL, 'dateline', ?, datetime())"
-                    sql.run(f"INSERT INTO _sqlite_migrations {values}", (name,))
+            with self._turn(), self._marked_commit():
+                sqlite_migrations.apply(self._writer)
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
