@@ -14,7 +14,7 @@ from dateline.server.backend import Backend
 
 def app(backend: Backend, metrics: Collector = REGISTRY) -> WSGIApplication:
     """The console. Its libraries load at the first request, so that they delay no start."""
-    started, building = time.time(), threading.Lock()
+    started, building = time.monotonic(), threading.Lock()
 
     @cache
     def built() -> WSGIApplication:

@@ -93,13 +93,13 @@ class Door:
 
     def _is_signed_in(self) -> bool:
         digest, expiry = self._passes.get(session.get("pass", ""), (b"", 0.0))
-        if time.time() > expiry:
+        if time.monotonic() > expiry:
             return False
         self._backend.state.refresh()  # pages rely on this too
         return digest == self._backend.state.metadata.get(keys.ADMIN_KEY)
 
     def _admit(self, page: str) -> ResponseReturnValue:
-        now = time.time()
+        now = time.monotonic()
         for name, (_, expiry) in list(self._passes.items()):
             if expiry < now:
                 self._passes.pop(name, None)

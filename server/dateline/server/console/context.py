@@ -18,7 +18,7 @@ LARGEST_NUMBER = 2**53
 class Console(NamedTuple):
     backend: Backend
     metrics: Collector
-    started: float
+    started: float  # by time.monotonic
     traffic: Survey[Counter[tuple[int, int]]]
     arms: Survey[list[Array]]
 

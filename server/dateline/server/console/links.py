@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import threading
+import time
 from urllib.parse import urlsplit
 
 from itsdangerous import BadData, URLSafeTimedSerializer
@@ -17,7 +18,7 @@ def make(http_url: str, admin_key: str, page: str = "/") -> str:
 
 class Redeemer:
     def __init__(self, started: float) -> None:
-        self._started = int(started)  # an earlier process may have honoured an earlier link
+        self._started = started  # by time.monotonic
         self._spent: set[str] = set()
         self._lock = threading.Lock()
 
@@ -29,7 +30,9 @@ class Redeemer:
         except BadData:
             return None
         with self._lock:
-            if made.timestamp() < self._started or nonce in self._spent:
+            # An earlier process may have honoured an earlier link.
+            started = int(time.time() - (time.monotonic() - self._started))
+            if made.timestamp() < started or nonce in self._spent:
                 return None
             self._spent.add(nonce)
         return str(page)

@@ -14,6 +14,7 @@ from dateline.model.decay import DAY
 from dateline.model.events import Kind
 from dateline.model.ranking.score import ARRIVING, IN_VISIT
 from dateline.model.ranking.signals import SIGNALS
+from dateline.server import wall
 from dateline.server.console import plots
 from dateline.server.console.context import anyone, backend, console
 from dateline.server.console.surveys import TRAFFIC_DAYS
@@ -59,8 +60,8 @@ def show() -> str:
         weights[group].append((signal, both[ARRIVING], both[IN_VISIT]))
     return render_template(
         "overview.html",
-        real_time=time.time(),  # sources are polled by it, even under the manual clock
-        uptime=time.time() - console().started,
+        real_time=wall.clock.now(),  # sources are polled by it, even under the manual clock
+        uptime=time.monotonic() - console().started,
         live=len(anyone().rows_in_scope()),
         stored=last_number(database, "articles"),
         readers=reader_models.reader_count(database),

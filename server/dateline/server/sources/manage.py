@@ -1,10 +1,10 @@
 """Adding, listing and removing sources, for the commands and the RPCs alike."""
 
-import time
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from dateline.server import wall
 from dateline.server.actions import checks, places
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, failed_precondition, invalid, not_found
@@ -48,8 +48,8 @@ def add(backend: Backend, sources: Sequence[Source], delay: float = 0) -> Added:
                 continue
             room -= source.url not in known
             known.add(source.url)
-            row = stored.SourceRow(source.url, source.SerializeToString(), time.time() + delay)
-            stored.put(sql, row)
+            due_time = wall.clock.now() + delay
+            stored.put(sql, stored.SourceRow(source.url, source.SerializeToString(), due_time))
             urls[source.url] = True
         return Added(list(urls), sorted([*rejections, *refused], key=lambda each: each.index))
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import random
-import time
 
 import structlog
 
+from dateline.server import wall
 from dateline.server.actions.articles import publish
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError
+from dateline.server.settings import Settings
 from dateline.server.sources import pages, web
 from dateline.server.sources.fetch import Fetched, fetch
 from dateline.server.sources.markup import without_password
@@ -29,7 +30,9 @@ def poll(backend: Backend, url: str, *, early: bool = False) -> Poll | None:
     """Poll a source if it is due, or if `early`. None if it is not, or another process has it."""
     with backend.database.exclusive(f"source {url}") as held:
         row = stored.get(backend.database, url) if held() else None
-        if row is None or not (early or row.due_time <= time.time()):
+        if row is None:
+            return None
+        if not early and 0 < row.due_time - wall.clock.now() <= longest_pause(backend.settings):
             return None
         source = Source.FromString(row.source)
         retry_after = 0.0
@@ -41,7 +44,7 @@ def poll(backend: Backend, url: str, *, early: bool = False) -> Poll | None:
         except Exception:  # Whatever a source sends, it must back off like any other failure.
             _log.exception("poll crashed", source=loggable(url))
             after, message = row._replace(failures=row.failures + 1), "Failed: see the server's log"
-        now = time.time()
+        now = wall.clock.now()
         due_time = now + pause(backend.settings.poll_minutes * 60, after.failures, retry_after)
         result = Poll(ok=not after.failures, message=message.rstrip(".") + ".")
         result.time.FromMicroseconds(int(now * 1e6))
@@ -56,6 +59,11 @@ def pause(interval: float, failures: int, retry_after: float) -> float:
     """Seconds to the next poll. The jitter parts sources that were added together."""
     backed_off = min(interval * 2.0 ** min(failures, 30), max(interval, _LONGEST_BACK_OFF))
     return max(backed_off * random.uniform(1, 1.1), min(retry_after, _LONGEST_RETRY_AFTER))
+
+
+def longest_pause(settings: Settings) -> float:
+    """More than any `pause`. A source that is due later still was put off by a wrong clock."""
+    return 1.2 * max(settings.poll_minutes * 60, _LONGEST_BACK_OFF, _LONGEST_RETRY_AFTER)
 
 
 def loggable(url: str) -> str:

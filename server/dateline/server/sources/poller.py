@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 
 import structlog
 
+from dateline.server import wall
 from dateline.server.backend import Backend
 from dateline.server.sources.manage import MAX_SOURCES
-from dateline.server.sources.poll import loggable, poll
+from dateline.server.sources.poll import loggable, longest_pause, poll
 from dateline.server.store import sources as stored
 from dateline.v1.source_service_pb2 import Poll
 
@@ -91,7 +92,9 @@ def run(backend: Backend, stop: threading.Event) -> None:
         if time.monotonic() >= next_look:
             next_look = time.monotonic() + _TURN_SECONDS
             try:
-                waiting = stored.due(backend.database, time.time())
+                waiting = stored.due(
+                    backend.database, wall.clock.now(), longest_pause(backend.settings)
+                )
             except Exception as error:
                 _log.warning("sources cannot be listed", error=str(error))
         waiting = polls.start(waiting)
