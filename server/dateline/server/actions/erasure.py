@@ -1,8 +1,8 @@
 """Erasing a reader or their whereabouts, from the tables and then from the files."""
 
-import math
 import secrets
 import threading
+from functools import partial
 
 from grpc import StatusCode
 
@@ -10,8 +10,8 @@ from dateline.server.actions import tokens
 from dateline.server.actions.readers import filled_from, replaced
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, invalid
-from dateline.server.store import history, log, metadata, readers
-from dateline.server.store.database import Sql
+from dateline.server.store import history, merges, metadata, reader_models, readers, retention
+from dateline.server.store.database import Database, Sql
 from dateline.v1.reader_service_pb2 import Reader
 
 # Set in the transaction that erases, and emptied after the scrub: no failure or crash between
@@ -26,21 +26,32 @@ def delete_reader(backend: Backend, reader: readers.ReaderRow, at_least: float =
     def delete(sql: Sql) -> bool:
         number = reader.number or readers.numbers_of(sql, [reader.id]).get(reader.id, 0)
         if stored := readers.rows(sql, [number]):
-            _erase(backend, sql, stored[0], at_least)
+            tokens.void(backend, sql, stored[0], at_least)
+            history.erase(sql, number)
+            _owe_scrub(sql)
         elif backend.settings.oidc_issuer:
             # They may hold a token all the same, and a queue of events that would create them.
             tokens.void(backend, sql, reader, at_least)
         return bool(stored)
 
+    _shorten(backend.database, reader.number)
     was_stored = backend.database.write(delete)
     finish(backend)
     return was_stored
 
 
 def forget_locations(backend: Backend, number: int) -> None:
+    located = history.with_fixes(backend.database, number)
+    while len(located) > history.A_COMMIT:  # Other writers get their turns between.
+        backend.database.write(
+            partial(retention.erase_fixes, positions=located[-history.A_COMMIT :])
+        )
+        del located[-history.A_COMMIT :]
+
     def forget(sql: Sql) -> None:
         row = tokens.row_of(sql, number)
-        log.erase_fixes(sql, [row.number], math.inf)
+        retention.erase_fixes(sql, located)
+        reader_models.delete(sql, [number])
         readers.save(sql, replaced(row, Reader(), ["home"]))
         _owe_scrub(sql)
 
@@ -63,9 +74,10 @@ def merge(backend: Backend, account: int, anonymous_token: str) -> None:
             raise invalid("SAME_READER", message)
         absorbed = tokens.row_of(sql, other)
         joined = filled_from(tokens.row_of(sql, account), absorbed)
-        history.move(sql, other, account)
+        tokens.void(backend, sql, absorbed)
+        merges.begin(sql, other, account)
         readers.save(sql, joined)
-        _erase(backend, sql, absorbed)
+        _owe_scrub(sql)
 
     backend.database.write(absorb)
     finish(backend)
@@ -86,10 +98,11 @@ def finish(backend: Backend) -> None:
         backend.database.write(settle)
 
 
-def _erase(backend: Backend, sql: Sql, reader: readers.ReaderRow, at_least: float = 0) -> None:
-    tokens.void(backend, sql, reader, at_least)
-    history.erase(sql, reader.number)
-    _owe_scrub(sql)
+def _shorten(database: Database, reader: int) -> None:
+    """Delete most of a long history in small commits, so that other writers get their turns."""
+    for number in history.numbers(database, reader):
+        while len(some := history.some_events(database, number)) == history.A_COMMIT:
+            database.write(partial(retention.delete_events, positions=some))
 
 
 def _owe_scrub(sql: Sql) -> None:

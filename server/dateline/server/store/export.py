@@ -19,11 +19,15 @@ def articles(sql: Sql) -> Iterator[tuple[Article, bool]]:
 
 def events(sql: Sql) -> Iterator[tuple[EventRow, str, str]]:
     """Each event so far with its reader's id and its article's, in order of arrival."""
+    owner = "coalesce((SELECT target FROM merges WHERE source = reader), reader)"
     query = (
-        f"SELECT {EVENT_COLUMNS}, (SELECT id FROM readers WHERE number = reader), "
+        f"SELECT position, {EVENT_COLUMNS}, (SELECT id FROM readers WHERE number = {owner}), "
         "(SELECT id FROM articles WHERE number = article) FROM log "
-        f"WHERE position > ? AND position <= ? AND kind < {FIRST_CHANGE} ORDER BY position"
+        f"WHERE position > ? AND position <= ? AND kind + 0 < {FIRST_CHANGE} "
+        f"ORDER BY position LIMIT {_EVENTS_A_PAGE}"
     )
-    for start in range(0, head(sql), _EVENTS_A_PAGE):
-        for *row, reader_id, article_id in sql.run(query, (start, start + _EVENTS_A_PAGE)):
+    after, end = 0, head(sql)
+    while page := sql.run(query, (after, end)):
+        after = page[-1][0]
+        for _, *row, reader_id, article_id in page:
             yield EventRow._make(row), reader_id, article_id

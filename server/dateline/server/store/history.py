@@ -1,7 +1,12 @@
-"""Readers' events in bulk: storing them, reading them out, moving them, and erasing them."""
+"""A reader's events: the latest, which feeds use; all, for export; and erasing them."""
 
+import math
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from dateline.model.compiled import Array
+from dateline.model.events import ENTRY, VOTES, Kind
 from dateline.server.store.database import Sql, run_among
 from dateline.server.store.log import (
     EVENT_COLUMNS,
@@ -12,19 +17,89 @@ from dateline.server.store.log import (
     record_change,
 )
 
+# Feeds and learning use only so many of a reader's newest events, whatever else is stored.
+MOST_READS, MOST_VOTES, MOST_IMPRESSIONS = 1000, 1000, 2000
+MOST_ARTICLES_READ = 10_000
+A_COMMIT = 1000  # so many events are moved or erased before other writers get a turn
+
+_GROUPS = {(Kind.SEEN,): MOST_IMPRESSIONS, (Kind.READ,): MOST_READS, VOTES: MOST_VOTES}
+_OF_READER = f"FROM log WHERE kind < {FIRST_CHANGE} AND reader = ?"  # spelled as in log_histories
+_LATEST = " UNION ALL ".join(
+    f"SELECT * FROM (SELECT {', '.join(ENTRY.names or ())} {_OF_READER} AND kind = {kind} "
+    f"AND time >= ? AND time <= ? ORDER BY time DESC, position DESC LIMIT {most}) AS newest"
+    for kinds, most in _GROUPS.items()
+    for kind in kinds
+)
+
+
+def latest(sql: Sql, reader: int, seen_since: float, until: float = math.inf) -> Array:
+    """A reader's newest events, in no order. Impressions go back to `seen_since` only."""
+    others = (reader, -math.inf, until) * (len(Kind) - 1)
+    return trimmed(np.array(sql.run(_LATEST, (reader, seen_since, until, *others)), ENTRY))
+
+
+def trimmed(entries: Array) -> Array:
+    """Those of a reader's events that `latest` would give."""
+    for kinds, most in _GROUPS.items():
+        if len(entries) > most:
+            kind = entries["kind"]
+            group = np.flatnonzero((kind >= min(kinds)) & (kind <= max(kinds)))
+            if len(group) > most:
+                oldest_first = np.lexsort([entries["position"][group], entries["time"][group]])
+                is_kept = np.ones(len(entries), bool)
+                is_kept[group[oldest_first[:-most]]] = False
+                entries = entries.compress(is_kept)
+    return entries
+
+
+def articles_read(sql: Sql, reader: int) -> Array:
+    """int32: of all the articles that a reader has read, those that were stored last.
+
+    Each step is one look into an index, so it does not matter how often an article was read.
+    """
+    reads = f"SELECT article FROM log WHERE kind = {Kind.READ} AND reader = ?"
+    last = "ORDER BY article DESC LIMIT 1"
+    query = (
+        f"WITH RECURSIVE found (number, count) AS (SELECT ({reads} {last}), 1 UNION ALL "
+        f"SELECT ({reads} AND article < number {last}), count + 1 FROM found "
+        f"WHERE number IS NOT NULL AND count < {MOST_ARTICLES_READ}) "
+        "SELECT number FROM found WHERE number IS NOT NULL"
+    )
+    return np.array([number for (number,) in sql.run(query, (reader, reader))], np.int32)
+
+
+def numbers(sql: Sql, reader: int) -> list[int]:
+    """The numbers that a reader's events stand under: their own, and any of unfinished merges."""
+    sources = sql.run("SELECT source FROM merges WHERE target = ?", (reader,))
+    return [*(source for (source,) in sources), reader]
+
 
 def events(sql: Sql, reader: int, count: int) -> Iterator[list[tuple[EventRow, str]]]:
-    """A reader's events with their articles' ids, oldest first, `count` at a time."""
-    query = f"SELECT position FROM log WHERE reader = ? AND kind < {FIRST_CHANGE} ORDER BY time, 1"
-    positions = [position for (position,) in sql.run(query, (reader,))]
+    """All a reader's events with their articles' ids, oldest first, `count` at a time."""
+    own = f"({', '.join(map(str, numbers(sql, reader)))})"
+    query = f"SELECT position FROM log WHERE reader IN {own} AND kind < {FIRST_CHANGE}"
+    positions = [position for (position,) in sql.run(query + " ORDER BY time, 1")]
     # `+ 0` keeps the planner on the positions. A merge may have moved some of them meanwhile.
     query = (
         f"SELECT {EVENT_COLUMNS}, (SELECT id FROM articles WHERE number = article) FROM log "
-        "WHERE reader + 0 = ? AND position IN ({}) ORDER BY time, position"
+        f"WHERE reader + 0 IN {own} AND position IN ({{}}) ORDER BY time, position"
     )
     for start in range(0, len(positions), count):
-        rows = run_among(sql, query, positions[start : start + count], reader)
+        rows = run_among(sql, query, positions[start : start + count])
         yield [(EventRow._make(row[:-1]), row[-1]) for row in rows]
+
+
+def some_events(sql: Sql, number: int, limit: int = A_COMMIT) -> list[int]:
+    """The positions of some of the events under a number."""
+    # The order keeps the planner on the index.
+    query = f"SELECT position {_OF_READER} ORDER BY kind, time LIMIT {limit}"
+    return [position for (position,) in sql.run(query, (number,))]
+
+
+def with_fixes(sql: Sql, reader: int) -> list[int]:
+    """The positions of all a reader's events that have a fix."""
+    query = "SELECT position FROM log WHERE latitude + 0 IS NOT NULL AND reader IN ({})"
+    return sorted(position for (position,) in run_among(sql, query, numbers(sql, reader)))
 
 
 def articles_by(sql: Sql, ids: Iterable[str], time: float) -> dict[str, int]:
@@ -48,25 +123,11 @@ def count_latest(sql: Sql, positions: int) -> int:
     )
 
 
-def move(sql: Sql, source: int, target: int) -> None:
-    """Give one reader's events to another, at the same positions."""
-    twin = "SELECT 1 FROM log AS own WHERE own.reader = ? AND own.event_id = log.event_id"
-    # An event that was uploaded under both readers counts once...
-    same = f"{twin} AND own.kind = log.kind AND own.article = log.article"
-    sql.run(f"DELETE FROM log WHERE reader = ? AND EXISTS ({same})", (source, target))
-    # ...but two phones that both number their events from 1 lose none.
-    statement = (
-        f"UPDATE log SET reader = ?, event_id = CASE WHEN EXISTS ({twin}) "
-        "THEN 'merged-' || position || '-' || time ELSE event_id END "
-        f"WHERE reader = ? AND kind < {FIRST_CHANGE}"
-    )
-    sql.run(statement, (target, target, source))
-    sql.run("DELETE FROM reader_models WHERE reader = ?", (target,))
-
-
 def erase(sql: Sql, reader: int) -> None:
     """Leave nothing of a reader but a tombstone with their number."""
-    sql.run("DELETE FROM log WHERE reader = ?", (reader,))
+    own = numbers(sql, reader)
+    run_among(sql, "DELETE FROM log WHERE reader IN ({})", own)
+    sql.run("DELETE FROM merges WHERE target = ?", (reader,))
     sql.run("DELETE FROM reader_models WHERE reader = ?", (reader,))
     sql.run("DELETE FROM readers WHERE number = ?", (reader,))
-    record_change(sql, Change.ERASED, readers=[reader])
+    record_change(sql, Change.ERASED, readers=own)

@@ -1,12 +1,13 @@
 """What is learned of each reader: their STPM model, and their cluster."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dateline.model.papers import stpm
 from dateline.model.ranking.history import StpmSummary
 from dateline.server.store.database import Sql, run_among, upsert
-from dateline.server.store.log import Change, record_change
+from dateline.server.store.log import FIRST_CHANGE, Change, record_change
 from dateline.server.store.models import layout
 
 # A model in any other counts as none, until the learner has fitted it again.
@@ -18,6 +19,7 @@ class Fitted(NamedTuple):
     position: int  # of the last entry that the fit knew of
     summary: bytes  # the little that the default feed needs
     arrays: bytes
+    oldest_fix_time: float = 0  # it was learned from no fix that is older
     layout: str = LAYOUT
 
 
@@ -32,8 +34,8 @@ def put(sql: Sql, models: Sequence[Fitted]) -> list[int]:
     A reader who was erased, or forgot their locations, during the fit must not get them back.
     """
     query = (
-        f"SELECT reader, max(position) FROM log WHERE kind IN ({Change.READER}, {Change.ERASED}) "
-        "AND event_id IS NULL AND reader IN ({}) GROUP BY reader"
+        f"SELECT reader, max(position) FROM log WHERE kind >= {FIRST_CHANGE} "
+        f"AND kind IN ({Change.READER}, {Change.ERASED}) AND reader IN ({{}}) GROUP BY reader"
     )
     changed: dict[int, int] = dict(run_among(sql, query, [model.reader for model in models]))
     current = [model for model in models if changed.get(model.reader, 0) <= model.position]
@@ -53,6 +55,31 @@ def arrays(sql: Sql, reader: int) -> bytes | None:
     query = "SELECT arrays FROM reader_models WHERE reader = ? AND layout = ?"
     found = sql.run(query, (reader, LAYOUT))
     return found[0][0] if found else None
+
+
+def learned_before(sql: Sql, time: float, limit: int) -> list[int]:
+    """Some of the readers whose models were learned from a fix that is older than a time."""
+    query = "SELECT reader FROM reader_models WHERE oldest_fix_time < ? ORDER BY oldest_fix_time"
+    return sorted(reader for (reader,) in sql.run(query + " LIMIT ?", (time, limit)))
+
+
+def delete(sql: Sql, readers: Sequence[int], learned_before: float = math.inf) -> None:
+    statement = "DELETE FROM reader_models WHERE oldest_fix_time + 0 < ? AND reader IN ({}) "
+    if deleted := run_among(sql, statement + "RETURNING reader", readers, learned_before):
+        record_change(sql, Change.READER, readers=sorted(reader for (reader,) in deleted))
+
+
+def merge(sql: Sql, source: int, target: int) -> None:
+    """The target keeps their model, or else takes the source's, until it is fitted again."""
+    statement = (
+        "UPDATE reader_models SET reader = ? WHERE reader = ? "
+        "AND NOT EXISTS (SELECT 1 FROM reader_models WHERE reader = ?)"
+    )
+    sql.run(statement, (target, source, target))
+    sql.run("DELETE FROM reader_models WHERE reader = ?", (source,))
+    sql.run(
+        "UPDATE reader_models SET position = 0 WHERE reader = ?", (target,)
+    )  # all reads are new
 
 
 def in_other_layouts(sql: Sql) -> list[int]:
