@@ -103,7 +103,7 @@ def test_a_link_is_for_one_server_and_a_short_while(monkeypatch):
             patch.setattr(TimestampSigner, "get_timestamp", lambda _: int(time.time() - age))
             return links.make("http://localhost:1", ADMIN).rpartition("/")[2]
 
-    old, restarted = links.Redeemer(0), links.Redeemer(time.time())
+    old, restarted = links.Redeemer(time.monotonic() - 3600), links.Redeemer(time.monotonic())
     assert old.redeem(code(60), ADMIN, "localhost:1") == "/"
     assert old.redeem(code(60), ADMIN, "localhost:2") is None
     assert old.redeem(code(links.SECONDS + 5), ADMIN, "localhost:1") is None

@@ -53,8 +53,9 @@ def test_readers(filled):
 
 
 def test_exposures(filled):
-    assert sorted(reports.exposures(filled, [1, 2, 3], "blend:x_1:")) == [(1, 0, 1), (2, 2, 1)]
-    assert reports.exposures(filled, [3], "blend:x_1:") == []
+    assert sorted(reports.exposures(filled, [1, 2, 3], "blend:x_1:", 0.0)) == [(1, 0, 1), (2, 2, 1)]
+    assert reports.exposures(filled, [3], "blend:x_1:", 0.0) == []
+    assert reports.exposures(filled, [1, 2], "blend:x_1:", 3.0 * DAY) == []
 
 
 def test_matching(filled):

@@ -1,12 +1,14 @@
 """Whether one strategy gets more reads than another."""
 
+import math
 from typing import NamedTuple
 
 from flask import Blueprint, render_template
 
+from dateline.model.decay import DAY
 from dateline.model.evaluation import experiments
 from dateline.model.evaluation.experiments import Interval
-from dateline.server.console import plots
+from dateline.server.console import plots, surveys
 from dateline.server.console.context import backend, console
 
 pages = Blueprint("experiments", __name__)
@@ -38,10 +40,12 @@ def show() -> str:
             rate = ratios[n].interval()
             name, colour = settings.experiment[n], plots.colour(n)
             arms.append(Arm(name, colour, len(counts), feeds, reads, impressions, rate, leads[n]))
+    days = (backend().now() - surveys.counted_since(backend())) / DAY
     return render_template(
         "experiments.html",
         settings=settings,
         report=report,
+        days=round(days, 2) if math.isfinite(days) else None,
         arms=arms,
         chart=plots.intervals([arm.rate for arm in arms]) if arms else None,
         fewest=experiments.FEWEST_READERS,

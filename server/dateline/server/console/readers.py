@@ -25,6 +25,7 @@ from dateline.server.feed import strategies
 from dateline.server.fixes import fix_of
 from dateline.server.state import Reader, localities, places
 from dateline.server.store import reports
+from dateline.server.store.history import MOST_READS
 from dateline.v1 import feed_service_pb2 as pb
 from dateline.v1.common_pb2 import Location
 
@@ -47,6 +48,7 @@ def index() -> str:
         "readers.html",
         readers=shown,
         reads=reports.reads_of(database, [number for number, *_ in shown]),
+        most_reads=MOST_READS,
         older=shown[-1][0] if len(rows) > len(shown) else None,
     )
 
@@ -73,6 +75,7 @@ def show(number: int) -> str:
         "reader.html",
         reader=reader,
         reads=np.count_nonzero(history.entries["kind"] == Kind.READ),
+        most_reads=MOST_READS,
         cluster=state.votes.cluster_of(history, state.catalog),
         scores=history.scores,
         own=own.name,

@@ -13,7 +13,7 @@ from dateline.model.compiled import Array
 from dateline.model.decay import DAY
 from dateline.server.backend import Backend
 from dateline.server.feed import strategies
-from dateline.server.store import log, reports
+from dateline.server.store import log, reports, retention, totals
 from dateline.server.store.database import last_number
 
 Found = TypeVar("Found")
@@ -72,35 +72,36 @@ class Survey(Generic[Found]):
             future.set_exception(error)
 
 
-class Traffic:
-    """Impressions and reads by day. Each count goes on from where the last one ended."""
+def traffic(backend: Backend) -> Counter[tuple[int, int]]:
+    """Impressions and reads by day and kind: the daily totals, and the log after them."""
+    database, today = backend.database, int(backend.now() // DAY)
+    days = range(today - TRAFFIC_DAYS + 1, today + 1)
+    position, totalled = totals.traffic(database, days)
+    counts, head = Counter(totalled), log.head(database)
+    for start in _paced(range(position, head, _POSITIONS_A_STEP)):
+        end = min(start + _POSITIONS_A_STEP, head)
+        for day, kind, count in reports.events_by_day(database, start, end, days.start * DAY):
+            counts[day, kind] += count
+    return counts
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._position = 0
-        self._counts: Counter[tuple[int, int]] = Counter()  # by day and kind
 
-    def count(self) -> Counter[tuple[int, int]]:
-        database = self._backend.database
-        since, head = max(self._backend.now() - TRAFFIC_DAYS * DAY, 0.0), log.head(database)
-        for start in _paced(range(self._position, head, _POSITIONS_A_STEP)):
-            end = min(start + _POSITIONS_A_STEP, head)
-            for day, kind, count in reports.events_by_day(database, start, end, since):
-                self._counts[day, kind] += count
-            self._position = end
-        return self._counts.copy()
+def counted_since(backend: Backend) -> float:
+    """From when on both impressions and reads are kept. Either alone would skew a rate."""
+    cutoffs = retention.cutoffs(backend.database, backend.settings, backend.now())
+    return max(cutoffs.impressions, cutoffs.reads)
 
 
 def arms(backend: Backend) -> list[Array]:
     """For each arm, its readers' exposures [readers, 3] to the feeds of that arm."""
-    database, settings = backend.database, backend.settings
+    database, settings, since = backend.database, backend.settings, counted_since(backend)
     found: list[list[Array]] = [[np.empty((0, 3), np.int64)] for _ in settings.experiment]
     for readers in _paced(_readers(backend)):
         members: list[list[int]] = [[] for _ in found]
         for number, id in readers:
             members[strategies.arm(settings, id)].append(number)
         for strategy, numbers, parts in zip(settings.experiment, members, found, strict=True):
-            rows = reports.exposures(database, numbers, f"{strategy}:{settings.experiment_name}:")
+            prefix = f"{strategy}:{settings.experiment_name}:"
+            rows = reports.exposures(database, numbers, prefix, since)
             parts.append(np.array(rows, np.int64).reshape(-1, 3))
     return [np.concatenate(parts) for parts in found]
 

@@ -10,13 +10,15 @@ from dateline.server.learning import content
 from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.clusters import ClustersJob
 from dateline.server.learning.enrichment import Enricher
+from dateline.server.learning.expiry import ExpiryJob
 from dateline.server.learning.places import PlacesJob
 from dateline.server.learning.weights import WeightsJob
 from dateline.server.settings import Settings
 from dateline.server.state import State
-from dateline.server.store import models
+from dateline.server.store import merges, models
 from dateline.server.store.database import Database
 
+_MERGE_COMMITS_A_TURN = 20
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 1.0, 600.0
 
 log = structlog.get_logger()
@@ -30,7 +32,8 @@ class Learner:
         self._checkpoint = CheckpointJob(self._places)
         # In this order: the weights are judged on reads that the other models had not yet seen.
         self._jobs: dict[str, Callable[[State], bool]] = {
-            "fixes": self._places.expire,
+            "merges": _finish_merges,
+            "expiry": ExpiryJob(self._places).run,
             "content": content.run,
             "places": self._places.run,
             "clusters": ClustersJob().run,
@@ -76,3 +79,14 @@ class Learner:
         self.step(is_mine, follow=False)
         for _ in range(self._places.runs_due):
             self.step(is_mine, follow=False)
+
+
+def _finish_merges(state: State) -> bool:
+    """Move the older events of long histories. Under a manual clock, all of them."""
+    commits = 0
+    while merges.are_unfinished(state.database):
+        state.database.write(merges.go_on)
+        commits += 1
+        if commits == _MERGE_COMMITS_A_TURN and not state.settings.manual_clock:
+            break
+    return commits > 0

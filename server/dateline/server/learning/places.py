@@ -1,4 +1,4 @@
-"""Fitting each reader's STPM model as their reads arrive, and erasing fixes as they expire."""
+"""Fitting each reader's STPM model as their reads arrive, and again as their fixes expire."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import structlog
 
 from dateline.model.compiled import Array
 from dateline.model.content import text
-from dateline.model.decay import DAY
 from dateline.model.events import Kind
 from dateline.model.papers import stpm
 from dateline.model.ranking import history
@@ -17,8 +16,9 @@ from dateline.server.errors import ApiError
 from dateline.server.state import State
 from dateline.server.state.places import PlaceModel
 from dateline.server.state.specs import CHECKPOINT
-from dateline.server.store import articles, log, models, reader_models
-from dateline.server.store.database import Sql
+from dateline.server.store import articles, log, models, reader_models, readers, retention
+from dateline.server.store import history as stored_history
+from dateline.server.store.database import Sql, last_number
 from dateline.server.store.reader_models import Fitted
 
 FEWEST_READS = 5  # with a fix; also the fewest new ones that bring a refit
@@ -26,8 +26,9 @@ MOST_READS = 500
 _MOST_WORDS = 400  # distinct, of one article
 _GROWTH, _MOST_NEW_READS = 0.3, 30
 _LABELS = 8
-_READERS_AT_A_TIME = 100
-_EXPIRY_SECONDS = 600.0
+_READERS_AT_A_TIME, _RENEWED_AT_A_TIME = 100, 10
+# A refit leaves out the fixes in this last share of their life, or each expiry would bring another.
+_LAST_OF_LIFE = 0.1
 
 logger = structlog.get_logger()
 
@@ -40,7 +41,6 @@ class PlacesJob:
             self.unseen = models.load(sql, checkpoint)["unseen"]
         # First come, first served.
         self._due = dict.fromkeys(np.flatnonzero(self.unseen >= FEWEST_READS).tolist())
-        self._expired_time = -math.inf
         self.schedule(np.array(reader_models.in_other_layouts(sql), int))
 
     @property
@@ -49,59 +49,94 @@ class PlacesJob:
 
     def notice(self, entries: Array) -> None:
         self.schedule(*np.unique(entries["reader"][_is_located_read(entries)], return_counts=True))
-        # Expiry and merges take a reader's model away, and say only that the reader has changed.
+        # A merge brings reads, and says only that the reader has changed.
         self.schedule(np.unique(entries["reader"][entries["kind"] == log.Change.READER]))
 
-    def schedule(self, readers: Array, reads: Array | int = FEWEST_READS) -> None:
-        if len(readers):
-            self.unseen = np.pad(self.unseen, (0, max(readers.max() + 1 - len(self.unseen), 0)))
-            self.unseen[readers] = np.minimum(
-                self.unseen[readers].astype(int) + reads, FEWEST_READS
+    def schedule(self, numbers: Array, reads: Array | int = FEWEST_READS) -> None:
+        if len(numbers):
+            self.unseen = np.pad(self.unseen, (0, max(numbers.max() + 1 - len(self.unseen), 0)))
+            self.unseen[numbers] = np.minimum(
+                self.unseen[numbers].astype(int) + reads, FEWEST_READS
             )
-            self._due |= dict.fromkeys(readers[self.unseen[readers] >= FEWEST_READS].tolist())
+            self._due |= dict.fromkeys(numbers[self.unseen[numbers] >= FEWEST_READS].tolist())
 
     def run(self, state: State) -> bool:
         """Look at some of the readers who are due."""
-        readers = list(islice(self._due, _READERS_AT_A_TIME))
-        if not readers:
+        due = list(islice(self._due, _READERS_AT_A_TIME))
+        if not due:
             return False
-        database, position = state.database, log.head(state.database)
-        entries = log.events_of(database, readers, math.inf)
-        old = reader_models.summaries(database, readers)
-        fitted, to_go = [], []
-        for reader in readers:
-            own = entries[entries["reader"] == reader]
-            to_go.append(_reads_to_go(own, old[reader].position if reader in old else 0))
-            try:
-                if not to_go[-1] and (model := _fit(state, own)):
-                    fitted.append(Fitted(reader, position, *model))
-            except ApiError:
-                raise
-            except Exception:  # It must not hold up the others. Their next reads bring a retry.
-                logger.exception("reader_not_fitted")
-        outdated = database.write(lambda sql: reader_models.put(sql, fitted)) if fitted else []
+        to_go, outdated = _refit(state, due)
         # Look again at the very read that brings a refit, or a restart would bring it sooner.
-        self.unseen[readers] = [max(FEWEST_READS - count, 0) if count else 0 for count in to_go]
-        for reader in readers:
+        self.unseen[due] = [max(FEWEST_READS - count, 0) if count else 0 for count in to_go]
+        for reader in due:
             del self._due[reader]
         self.schedule(np.array(outdated, int))
         return True
 
-    def expire(self, state: State) -> bool:
-        """Erase old fixes. Their readers' places are learned anew from the fixes that remain."""
-        database, now = state.database, state.now()
-        if now < self._expired_time + _EXPIRY_SECONDS and not state.settings.manual_clock:
+    def renew(self, state: State, erased_before: float) -> bool:
+        """Replace some of the models that were learned from fixes which are now erased.
+
+        Each serves until the commit that replaces it. One that cannot be replaced is deleted.
+        """
+        database = state.database
+        if not (stale := reader_models.learned_before(database, erased_before, _RENEWED_AT_A_TIME)):
             return False
-        before = now - state.settings.fix_days * DAY
-        erased = False
-        while readers := log.readers_with_fixes_before(database, before, 1000):
-            database.write(lambda sql: log.erase_fixes(sql, readers, before))
-            self.schedule(np.array(readers))
-            erased = True
-        if erased:
-            database.scrub()
-        self._expired_time = now
-        return erased
+        _, outdated = _refit(state, stale, at_once=True)
+        _, outdated = _refit(state, outdated, at_once=True)
+        database.write(lambda sql: reader_models.delete(sql, stale, erased_before))
+        self.schedule(np.array(outdated, int))
+        return True
+
+
+def _refit(state: State, numbers: list[int], at_once: bool = False) -> tuple[list[int], list[int]]:
+    """Fit the readers who have read enough since their last fit or, `at_once`, all of them.
+
+    Returns the reads that each has yet to go, and the readers who changed during their fit.
+    """
+    database, position = state.database, log.head(state.database)
+    old, ageing_until = reader_models.summaries(database, numbers), _ageing_until(state)
+    # Events stand under the number of a reader who is gone while a merge is unfinished.
+    existing = {row.number for row in readers.rows(database, numbers)}
+    fitted, to_go = [], []
+    for reader in numbers:
+        entries = stored_history.latest(database, reader, math.inf)
+        count = _reads_to_go(entries, old[reader].position if reader in old else 0)
+        to_go.append(count)
+        if reader not in existing or (count and not at_once):
+            continue
+        try:
+            if model := _fit(state, _younger(entries, ageing_until) if reader in old else entries):
+                fitted.append(Fitted(reader, position, *model))
+        except ApiError:
+            raise
+        except Exception:  # It must not hold up the others. Their next reads bring a retry.
+            logger.exception("reader_not_fitted")
+    return to_go, database.write(lambda sql: reader_models.put(sql, fitted)) if fitted else []
+
+
+def _ageing_until(state: State) -> float:
+    """Fixes from before this time expire soon."""
+    expired = last_number(state.database, retention.EXPIRED_TIME)
+    oldest = retention.cutoffs(state.database, state.settings, expired).fixes
+    return oldest + _LAST_OF_LIFE * (expired - oldest)
+
+
+def _younger(entries: Array, time: float) -> Array:
+    """The entries without the fixes from before a time, but with at least half of the reads."""
+    reads = _reads(entries)
+    if len(reads) <= FEWEST_READS:
+        return entries
+    time = min(time, reads["time"][max(len(reads) // 2, FEWEST_READS - 1)])
+    younger = entries.copy()
+    younger["latitude"][entries["time"] < time] = np.nan
+    return younger if len(_reads(younger)) >= FEWEST_READS else entries
+
+
+def _reads(entries: Array) -> Array:
+    """INTERACTION: the reads that a model is fitted to, newest first."""
+    own = history.interactions(entries)
+    reads: Array = own[(own["strength"] > 0) & (own["vote"] >= 0) & (own["sigma"] > 0)]
+    return reads[:MOST_READS]
 
 
 def _is_located_read(entries: Array) -> Array:
@@ -116,9 +151,9 @@ def _reads_to_go(entries: Array, fitted_position: int) -> int:
     return max(math.ceil(max(FEWEST_READS, min(_GROWTH * old, _MOST_NEW_READS)) - new), 0)
 
 
-def _fit(state: State, entries: Array) -> tuple[bytes, bytes] | None:
-    own = history.interactions(entries)
-    reads = own[(own["strength"] > 0) & (own["vote"] >= 0) & (own["sigma"] > 0)][:MOST_READS]
+def _fit(state: State, entries: Array) -> tuple[bytes, bytes, float] | None:
+    """The model's summary, its arrays, and the time of its oldest fix."""
+    reads = _reads(entries)
     bags = [
         text.Bag(*(part[:_MOST_WORDS] for part in bag))  # type: ignore[arg-type]
         for bag in articles.bags(state.database, reads["article"].tolist())
@@ -135,7 +170,9 @@ def _fit(state: State, entries: Array) -> tuple[bytes, bytes] | None:
         articles=reads["article"][newest],
         theta=model.theta[newest],
     )
-    return summary.to_bytes(), PlaceModel(model, fixes, _labels(model, bags)).to_bytes()
+    is_used = np.isin(entries["article"], reads["article"]) & ~np.isnan(entries["latitude"])
+    whole = PlaceModel(model, fixes, _labels(model, bags))
+    return summary.to_bytes(), whole.to_bytes(), float(entries["time"][is_used].min())
 
 
 def _labels(model: stpm.Stpm, bags: Sequence[text.Bag]) -> Array:

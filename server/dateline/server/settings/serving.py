@@ -63,3 +63,15 @@ class ServingSettings(BaseModel):
     )
     manual_clock: bool = Field(False, description="Time moves only through AdvanceClock.")
     fix_days: float = Field(90, gt=0, description="Fixes are erased after this many days.")
+    impression_days: float | None = Field(
+        None,
+        ge=0,
+        description="Impressions are erased after this many days; 0 keeps them. Unset, it is 30, "
+        "or 0 in a database that version 0.1.0 made.",
+    )
+    read_days: float = Field(
+        0, ge=0, description="Reads and votes are erased after this many days; 0 keeps them."
+    )
+    total_days: float = Field(
+        400, ge=0, description="Daily totals are erased after this many days; 0 keeps them."
+    )

@@ -5,10 +5,10 @@ from dateline.server.store.log import Change, record_change
 from dateline.v1.catalog_service_pb2 import Promotion
 
 
-def put(sql: Sql, article: int, promotion: Promotion) -> None:
+def put(sql: Sql, article: int, promotion: Promotion, start_time: float) -> None:
     remove(sql, article)
     row = article, promotion.end_time.ToMicroseconds() / 1e6, promotion.SerializeToString()
-    sql.run("INSERT INTO promotions VALUES (?, ?, ?)", row)
+    sql.run("INSERT INTO promotions VALUES (?, ?, ?, ?)", (*row, start_time))
 
 
 def remove(sql: Sql, article: int) -> None:

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from dateline.model.events import Kind
 from dateline.server.store.database import Row, Sql, run_among
+from dateline.server.store.history import MOST_READS
+from dateline.server.store.log import FIRST_CHANGE
+from dateline.server.store.totals import DAY_OF_TIME
 
 _IS_SEEN, _IS_READ = f"kind = {Kind.SEEN}", f"kind = {Kind.READ}"
-_IS_SEEN_OR_READ = f"kind IN ({Kind.SEEN}, {Kind.READ})"
+_IS_SEEN_OR_READ = f"kind + 0 IN ({Kind.SEEN}, {Kind.READ})"  # `+ 0` spares log_by_age
 
 
 class Exposure(NamedTuple):
@@ -21,8 +24,9 @@ class Exposure(NamedTuple):
 def events_by_day(sql: Sql, after: int, through: int, since: float) -> list[Row]:
     """Days since the epoch, each with a kind (seen or read) and its count, between positions."""
     query = (
-        "SELECT CAST(time AS BIGINT) / 86400, kind, count(*) FROM log "
-        f"WHERE position > ? AND position <= ? AND {_IS_SEEN_OR_READ} AND time >= ? GROUP BY 1, 2"
+        f"SELECT {DAY_OF_TIME}, kind, count(*) FROM log "
+        f"WHERE position > ? AND position <= ? AND {_IS_SEEN_OR_READ} AND time + 0 >= ? "
+        "GROUP BY 1, 2"
     )
     return sql.run(query, (after, through, since))
 
@@ -34,24 +38,27 @@ def readers_before(sql: Sql, number: int, limit: int) -> list[Row]:
 
 
 def reads_of(sql: Sql, readers: Iterable[int]) -> dict[int, Row]:
-    """For those who have read: how often, how often with a fix, and when last."""
+    """For those who have read: how often and how often with a fix, up to MOST_READS; when last."""
     query = (
-        "SELECT reader, count(*), count(latitude), max(time) FROM log "
-        f"WHERE {_IS_READ} AND reader IN ({{}}) GROUP BY reader"
+        "SELECT count(*), count(latitude), max(time) FROM (SELECT latitude, time FROM log "
+        f"WHERE kind < {FIRST_CHANGE} AND {_IS_READ} AND reader = ? "
+        f"ORDER BY time DESC LIMIT {MOST_READS}) AS newest"
     )
-    return {row[0]: row[1:] for row in run_among(sql, query, readers)}
+    found = {reader: sql.run(query, (reader,))[0] for reader in readers}
+    return {reader: row for reader, row in found.items() if row[0]}
 
 
-def exposures(sql: Sql, readers: Iterable[int], prefix: str) -> list[Exposure]:
-    """One for each of these readers who has quoted a feed whose id starts with `prefix`."""
+def exposures(sql: Sql, readers: Iterable[int], prefix: str, since: float) -> list[Exposure]:
+    """One for each of these readers who has, since a time, quoted a feed id with this prefix."""
     query = (
         "SELECT count(DISTINCT feed_id), "
         f"count(DISTINCT CASE WHEN {_IS_READ} THEN feed_id || ' ' || article END), "
         f"count(CASE WHEN {_IS_SEEN} THEN 1 END) FROM log "
-        f"WHERE {_IS_SEEN_OR_READ} AND substr(feed_id, 1, ?) = ? AND reader IN ({{}}) "
-        "GROUP BY reader"
+        f"WHERE {_IS_SEEN_OR_READ} AND time + 0 >= ? AND substr(feed_id, 1, ?) = ? "
+        "AND reader IN ({}) GROUP BY reader"
     )
-    return [Exposure._make(row) for row in run_among(sql, query, readers, len(prefix), prefix)]
+    rows = run_among(sql, query, readers, since, len(prefix), prefix)
+    return [Exposure._make(row) for row in rows]
 
 
 def fitted_readers(sql: Sql) -> int:

@@ -59,7 +59,9 @@ def after(sql: Sql, url: str, limit: int) -> list[Source]:
     return [Source.FromString(source) for (source,) in sql.run(query, (url, limit))]
 
 
-def due(sql: Sql, now: float) -> list[str]:
-    """The sources to poll, those that work first."""
-    query = "SELECT url FROM sources WHERE due_time <= ? ORDER BY failures, due_time"
-    return [url for (url,) in sql.run(query, (now,))]
+def due(sql: Sql, now: float, longest_pause: float) -> list[str]:
+    """The sources to poll, those that work first. A wrong clock set any time past the pause."""
+    query = (
+        "SELECT url FROM sources WHERE due_time <= ? OR due_time > ? ORDER BY failures, due_time"
+    )
+    return [url for (url,) in sql.run(query, (now, now + longest_pause))]
