@@ -81,6 +81,13 @@ def test_tastes_are_still_learned_once_the_counts_are_made_from_a_shorter_log(st
     assert server.state.models["content"] != first
 
 
+def test_closed_stories_leave_memory(server):
+    clustering = server.learner._enricher._clustering
+    for day, is_held in [(5, True), (7, True), (9, False)]:  # They were two days old.
+        server.advance(NOW + day * DAY)
+        assert (1 in clustering) == is_held
+
+
 def test_an_upgraded_database_loses_nothing_until_it_is_told_to(tmp_path, database, request):
     (data := tmp_path / "data").mkdir(mode=0o700)
     if database:

@@ -118,6 +118,16 @@ def test_what_was_stamped_meanwhile_has_the_right_time(machine, at_a_start):
     assert machine.call("GetReader", token).reader.preferences["sports"] == 6
 
 
+def test_open_stories_take_articles_again(machine):
+    machine.go_ahead(at_a_start=True)
+    machine.publish([story("meanwhile", "science")])
+    machine.come_right()
+    machine.publish([story("sports-3", "sports", NOW) | {"id": "copy"}])
+    machine.wait(1)
+    first, copy = (machine.call("GetArticle", article_id=id).article for id in ("sports-3", "copy"))
+    assert first.story_id == copy.story_id
+
+
 def test_a_server_that_was_off_for_a_year_erases_ten_minutes_after_it_starts(machine):
     machine.elapsed += YEAR
     machine.restart()
@@ -137,7 +147,7 @@ def test_a_step_that_lasts_is_followed_and_later_erased_by(machine):
 
 
 def test_a_clock_that_is_long_behind_restamps_nothing(machine):
-    machine.record(reads("ann", "cooking", [1], NOW + HOUR))
+    machine.record(reads("ann", "cooking", [1], NOW - DAY))
     before = machine.events(reader_id="ann")
     machine.error = -YEAR
     machine.restart()

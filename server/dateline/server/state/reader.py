@@ -116,21 +116,11 @@ class Reader:
         with self._lock:
             if self._history is None or now < self._good_from:
                 self._waiting = self._waiting or []
-                entries, stpm = self.load(now)
-                read = (
-                    history.articles_read(self._sql, self.number)
-                    if _is_cut(entries)
-                    else NO_NUMBERS
-                )
-                self._history = FullHistory(self._sql, self, entries, stpm, read)
+                self._history = self._loaded(now)
             held, waiting = self._history, self._waiting or []
             if waiting or now > held.good_until:
                 count = len(waiting)
-                entries = _joined(held.entries, np.array(waiting[:count], ENTRY), now)
-                read = _with_reads(held.articles_read, entries) if _is_cut(entries) else NO_NUMBERS
-                self._history = FullHistory(
-                    self._sql, self, history.trimmed(entries), held.stpm, read
-                )
+                self._history = self._extended(held, np.array(waiting[:count], ENTRY), now)
                 del waiting[:count]
             self._good_from = now - wall.STEP_SECONDS
             return self._history
@@ -142,6 +132,16 @@ class Reader:
         entries = history.latest(self._sql, self.number, now - IMPRESSION_SECONDS, until)
         fitted = reader_models.summaries(self._sql, [self.number]).get(self.number)
         return entries, StpmSummary.from_bytes(fitted.summary) if fitted else NO_STPM
+
+    def _loaded(self, now: float) -> FullHistory:
+        entries, stpm = self.load(now)
+        read = history.articles_read(self._sql, self.number) if _is_cut(entries) else NO_NUMBERS
+        return FullHistory(self._sql, self, entries, stpm, read)
+
+    def _extended(self, held: FullHistory, new: Array, now: float) -> FullHistory:
+        entries = _joined(held.entries, new, now)
+        read = _with_reads(held.articles_read, entries) if _is_cut(entries) else NO_NUMBERS
+        return FullHistory(self._sql, self, history.trimmed(entries), held.stpm, read)
 
 
 def _is_cut(entries: Array) -> bool:
