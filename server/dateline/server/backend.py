@@ -1,11 +1,13 @@
 """The parts that every edge (RPCs, commands, the console) works through."""
 
-import time
 from functools import cached_property
 
+from dateline.model.decay import DAY
+from dateline.server import wall
 from dateline.server.settings import Settings
 from dateline.server.state import State
-from dateline.server.store import metadata, open_database
+from dateline.server.store import metadata, open_database, retention
+from dateline.server.store.database import last_number
 
 
 class Backend:
@@ -21,7 +23,14 @@ class Backend:
 
     def now(self) -> float:
         """The time that articles and events live by: the real one, or the manual clock's."""
-        return self.state.now() if self.settings.manual_clock else time.time()
+        return self.state.now() if self.settings.manual_clock else wall.clock.now()
+
+    def sure_time(self) -> float:
+        """The time to discard by. Until the clock settles, at most a day past the last known."""
+        now = self.now()
+        if self.settings.manual_clock or wall.clock.settled_since() is not None:
+            return now
+        return min(now, (last_number(self.database, retention.KNOWN_TIME) or now) + DAY)
 
     def close(self) -> None:
         self.database.close()

@@ -5,10 +5,21 @@ import time
 import pytest
 
 from dateline.server import wall
+from dateline.server.learning import checkpoint
 from dateline.server.sources import poll
 from dateline.server.store import sources
 from dateline.v1.event_pb2 import EVENT_KIND_LIKE
-from tests.server.in_process import DAY, HOUR, MINUTE, InProcess, reads, scores_in, stories, story
+from tests.server.in_process import (
+    DAY,
+    HOUR,
+    MINUTE,
+    InProcess,
+    crowd,
+    reads,
+    scores_in,
+    stories,
+    story,
+)
 from tests.support import HOME, NOW, event
 
 YEAR = 365 * DAY
@@ -165,3 +176,24 @@ def test_a_source_that_was_put_off_for_a_year_is_polled(machine, monkeypatch):
     pause = poll.longest_pause(machine.backend.settings)
     assert sources.due(machine.backend.database, time.time(), pause) == [url]
     assert poll.poll(machine.backend, url) and not poll.poll(machine.backend, url)
+
+
+@both_ways
+@pytest.mark.parametrize("is_checkpointed", [False, True])
+def test_an_article_that_was_read_meanwhile_is_counted_on(
+    machine, monkeypatch, at_a_start, is_checkpointed
+):
+    def leader():
+        return machine.feed(strategy="STRATEGY_TRENDING")[0]
+
+    if is_checkpointed:
+        monkeypatch.setattr(checkpoint, "ENTRIES_BETWEEN", 1)
+    machine.go_ahead(at_a_start)
+    machine.record(crowd("finance-1", 9, None))
+    machine.come_right()
+    for days, id in enumerate(["cooking-1", "finance-1"], 1):
+        machine.wait(DAY)
+        machine.record(crowd(id, 3, None, name=f"day {days}"))
+        assert leader() == id
+        machine.restart()
+        assert leader() == id

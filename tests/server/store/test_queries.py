@@ -21,6 +21,7 @@ from dateline.server.store import (
     export,
     history,
     log,
+    merges,
     metadata,
     models,
     own_places,
@@ -158,8 +159,8 @@ def test_log(filled):
     assert first[["latitude", "longitude", "accuracy"]].item() == (52.3731, 4.8922, 15.0)
     assert math.isnan(first["dwell"])
     assert positions(log.after(filled, 6, 10)) == [7, 9]
-    assert positions(log.events_of(filled, [1], T - 1)) == [4, 6, 9]
-    assert positions(log.events_of(filled, [1, 2], -math.inf)) == [4, 5, 6, 7, 9]
+    assert positions(history.latest(filled, 1, T - 1)) == [4, 6, 9]
+    assert positions(history.latest(filled, 1, -math.inf)) == [4, 5, 6, 9]
     assert positions(log.votes_since(filled, T)) == [6]
     assert [log.has_more_than(filled, 1, count) for count in (3, 4)] == [True, False]
     assert log.latest_reads(filled, 7, 2)["position"].tolist() == [7, 6]
@@ -168,18 +169,6 @@ def test_log(filled):
     )
     exported = [(row.event_id, *ids) for row, *ids in export.events(filled)]
     assert exported[2:] == [("3", "ann", "b"), ("1", "bo", "c"), ("4", "ann", "a")]
-
-
-def test_fixes_are_erased_with_the_models_learned_from_them(filled):
-    filled.write(lambda sql: reader_models.put(sql, [Fitted(1, 7, b"o", b"a")]))
-    assert log.readers_with_fixes_before(filled, T, 10) == []
-    assert log.readers_with_fixes_before(filled, T + 0.5, 10) == [1]
-    filled.write(lambda sql: log.erase_fixes(sql, [1], T + 0.5))
-    latitudes = log.after(filled, 3, 3)["latitude"]
-    assert np.array_equal(latitudes, [np.nan, np.nan, -33.9], equal_nan=True)
-    assert reader_models.arrays(filled, 1) is None
-    filled.write(lambda sql: log.erase_fixes(sql, [1], math.inf))
-    assert log.readers_with_fixes_before(filled, math.inf, 10) == []
 
 
 def test_readers(filled):
@@ -202,8 +191,8 @@ def test_a_history_is_read_moved_and_erased(filled):
     votes = [row for row in log.votes_since(filled, 0) if row["reader"] == 1]
     assert history.vote_times(filled, 1, 0) == {row["article"]: row["time"] for row in votes} != {}
     filled.write(lambda sql: log.append_events(sql, [happening("3", 2, LIKE, T + 1, 2)]))
-    filled.write(lambda sql: (history.move(sql, 2, 1), history.erase(sql, 2)))
-    assert positions(log.events_of(filled, [1], 0)) == [4, 5, 6, 7]
+    filled.write(lambda sql: merges.begin(sql, 2, 1))
+    assert positions(history.latest(filled, 1, 0)) == [4, 5, 6, 7]
     filled.write(lambda sql: history.erase(sql, 1))
     assert log.after(filled, 3, 10)[["kind", "reader"]].tolist() == [
         (Change.ERASED, 2),
@@ -275,7 +264,9 @@ def test_facts(connect):
 
 def test_promotions(filled):
     early, late = (Promotion(end_time={"seconds": seconds}) for seconds in (100, 200))
-    filled.write(lambda sql: [promotions.put(sql, *p) for p in [(1, early), (1, late), (2, early)]])
+    filled.write(
+        lambda sql: [promotions.put(sql, *p, 0) for p in [(1, early), (1, late), (2, early)]]
+    )
     assert list(promotions.running(filled, 99).items()) == [(2, early), (1, late)]
     filled.write(lambda sql: promotions.remove(sql, 1))
     assert promotions.running(filled, 100) == {}
@@ -289,7 +280,7 @@ def test_sources(database):
     failed = a._replace(failures=2, etag='"x"', entries=b"\0")
     database.write(lambda sql: sources.update(sql, a, failed))
     assert (sources.get(database, a.url), sources.get(database, "https://c")) == (failed, None)
-    assert (sources.due(database, T - 1), sources.due(database, T)) == ([], [b.url, a.url])
+    assert [sources.due(database, now, 60) for now in (T - 1, T)] == [[], [b.url, a.url]]
     assert [source.url for source in sources.listed(database)] == [a.url, b.url]
     assert sources.known(database, [a.url, "https://c"]) == {a.url}
     assert database.write(lambda sql: [sources.remove(sql, a.url) for _ in "12"]) == [True, False]

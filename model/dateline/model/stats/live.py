@@ -71,6 +71,13 @@ def prefetch_related(stats: Stats, reads: Array, fix: Fix) -> None:
         tables.prefetch_entry(stats.regions, regions.key(grid, fix), _WHOLE)
 
 
+def rewind(stats: Stats, now: float) -> None:
+    """Bring back the entries that were stamped in the future, which would never decay."""
+    for table in _named(stats).values():
+        if table.dtype.names:
+            table["time"][table["time"] > now] = now
+
+
 def layout() -> list[object]:
     """All that gives a checkpoint's bytes their meaning."""
     forms = {name: (table.shape, table.dtype.descr) for name, table in _named(empty()).items()}

@@ -59,7 +59,7 @@ def record(
     """Store events durably, each once. With no caller, they may be any reader's."""
     now = backend.now()
     lag = _clock_lag(now, send_time, backend.settings.manual_clock)
-    oldest_fix = now - backend.settings.fix_days * 86_400
+    oldest_fix = backend.sure_time() - backend.settings.fix_days * 86_400
     valid = []
     rejections = []
     for index, event in enumerate(events):

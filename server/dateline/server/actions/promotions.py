@@ -24,7 +24,7 @@ def promote(backend: Backend, promotion: Promotion) -> Promotion:
         if sum(other != article for other in stored.running(sql, now)) >= MAX_RUNNING:
             message = f"{MAX_RUNNING:,} promotions are running. End one first."
             raise failed_precondition("TOO_MANY_PROMOTIONS", message)
-        stored.put(sql, article, running)
+        stored.put(sql, article, running, now)
 
     backend.database.write(start)
     return running

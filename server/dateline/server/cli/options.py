@@ -100,5 +100,7 @@ def _option(name: str) -> Callable[[Command], Command]:
     if get_origin(field.annotation) is Literal:
         metavar = f"[{'|'.join(get_args(field.annotation))}]"
     else:
-        metavar = _METAVARS.get(name, "N" if field.annotation in (int, float) else "TEXT")
+        metavar = _METAVARS.get(
+            name, "N" if field.annotation in (int, float, float | None) else "TEXT"
+        )
     return click.option(flag, name, metavar=metavar, help=text)

@@ -17,8 +17,9 @@ from dateline.server.state import Reader, State
 from dateline.server.state.reader import FullHistory
 from dateline.server.state.specs import CLUSTERS
 from dateline.server.state.votes import score_vector
-from dateline.server.store import log, models, reader_models, readers
+from dateline.server.store import models, reader_models, readers
 from dateline.server.store.database import last_number
+from dateline.server.store.history import latest
 
 FEWEST_CLUSTERS = 3
 _MOST_CATEGORIES = 50  # the largest; feeds that have tags for categories give thousands
@@ -45,7 +46,7 @@ class ClustersJob:
         if (
             had_signups
             and signups - had_signups < wanted_signups
-            and visits - had_visits < wanted_visits
+            and abs(visits - had_visits) < wanted_visits
         ):
             return False
         if signups < clusters.CLUSTERING_THRESHOLD * (settings.clusters or FEWEST_CLUSTERS):
@@ -89,6 +90,6 @@ def _scores(
 ) -> Iterator[tuple[int, Array]]:
     database = state.database
     for row in readers.rows(database, numbers):
-        entries = log.events_of(database, [row.number], math.inf)
+        entries = latest(database, row.number, math.inf)
         history = FullHistory(database, Reader(database, row), entries, NO_STPM)
         yield row.number, score_vector(history, categories, state.catalog)

@@ -32,7 +32,8 @@ def run(state: State) -> bool:
         article_count - had.articles
         >= max(FEWEST_ARTICLES, _GROWTH * min(had.articles, MOST_ARTICLES))
     ) or (had.articles and (had.seed, had.lda_topics) != (settings.seed, settings.lda_topics))
-    new_tastes = len(catalog.embedder.topics.vocabulary) and read_count - had.reads >= max(
+    # The count falls when it is made again from a log that has lost reads.
+    new_tastes = len(catalog.embedder.topics.vocabulary) and abs(read_count - had.reads) >= max(
         _FEWEST_READS, min(_GROWTH * had.reads, 5 * _MOST_READS)
     )
     if not (new_topics or new_tastes) or (new_topics and enrichments.awaits_languages(database)):

@@ -60,7 +60,7 @@ def _query_before(state: State, read: np.void) -> FeedQuery | None:
     if not found or log.has_more_than(state.database, number, _MOST_EVENTS):
         return None
     reader = Reader(state.database, found[0])
-    entries, stpm = reader.load(time)
+    entries, stpm = reader.load(time, until=time)
     if read["article"] in stpm.articles:  # fitted after this read, and before a restart
         stpm = NO_STPM
     # This visit's impressions are of the very feed that led to the read.

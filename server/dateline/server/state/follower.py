@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import Protocol
@@ -16,8 +15,9 @@ from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import CATEGORY
 from dateline.model.ranking.eligibility import Scope, eligible_rows
 from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
-from dateline.model.stats import covisitation, live
+from dateline.model.stats import counters, covisitation, live
 from dateline.model.stats.ballots import EVERYONE, standing_votes
+from dateline.server import wall
 from dateline.server.settings import Settings
 from dateline.server.state import places
 from dateline.server.state.catalog import Catalog, View
@@ -26,8 +26,8 @@ from dateline.server.state.reader import Reader
 from dateline.server.state.readers import Readers
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, VOTES, WEIGHTS
 from dateline.server.state.votes import ClusterVotes
-from dateline.server.store import articles, log, metadata, models, promotions
-from dateline.server.store.database import Database
+from dateline.server.store import articles, log, metadata, models, promotions, retention
+from dateline.server.store.database import Database, last_number
 from dateline.server.store.log import FIRST_CHANGE, Change
 from dateline.server.store.model_cache import ModelCache
 from dateline.server.store.models import Model, Spec
@@ -70,6 +70,7 @@ class State:
         self._loaded_through = log.head(database)
         self._load_metadata()
         self._load_models()
+        self._latest_time = -math.inf  # that the clock has shown since it was last set back
         self.promotions = promotions.running(database, self.now())
         self._content = self.model(CONTENT)  # the catalog's, which lags `models` until `maintain`
         self.catalog = self._new_catalog(self._content)
@@ -83,7 +84,12 @@ class State:
         self.maintain()
 
     def now(self) -> float:
-        return self._manual_time if self.settings.manual_clock else time.time()
+        if self.settings.manual_clock:
+            return self._manual_time
+        now = wall.clock.now()
+        if now > self._latest_time:
+            self._latest_time = now
+        return now
 
     def model(self, spec: Spec) -> Model | None:
         """The stored model of a kind, unless it is in another layout and awaits its rebuilding."""
@@ -213,17 +219,29 @@ class State:
 
     def _tidy(self) -> None:
         for voter in list(self.votes.to_recount):
-            self._ballot(voter)  # loads their history, while no call waits for the lock
             self._recount(voter)
         self.readers.trim()
         now = self.now()
         with self._lock:
+            if now < self._latest_time - wall.STEP_SECONDS:
+                self._step_back(now)
+            is_ahead = counters.totals(self.stats.counts).time > now + wall.STEP_SECONDS
+            # Before the known time it is this clock that may be wrong, and the counts right.
+            if is_ahead and now >= last_number(self.database, retention.KNOWN_TIME):
+                live.rewind(self.stats, now)
             self.promotions = {
                 number: promotion
                 for number, promotion in self.promotions.items()
                 if promotion.end_time.ToMicroseconds() > now * 1e6
             }
         self.view(self.catalog, now)
+
+    def _step_back(self, now: float) -> None:
+        """Take back in what was let go as too old while the clock was ahead."""
+        live_since = now - self.max_age
+        self.catalog.follow(articles.published_since(self.database, live_since), live_since)
+        self.promotions = promotions.running(self.database, now)
+        self._latest_time = now
 
     def _swap_models(self) -> None:
         with self._swapping:
@@ -279,14 +297,15 @@ class State:
 
     def _recount(self, voter: int) -> None:
         """Recount the votes of a reader who has acted, under the cluster that they are now in."""
-        with self._lock:
-            self._rescore(self.votes.recount(voter, self._ballot(voter)))
-
-    def _ballot(self, voter: int) -> Array:
-        votes = standing_votes(log.votes_of(self.database, voter, self.votes.since))
-        if len(votes) and len(self.votes.centroids) and (reader := self.readers.by_number(voter)):
-            votes["cluster"] = self.votes.cluster_of(reader.history(self.now()), self.catalog)
-        return votes
+        votes, began = self.votes, self.position
+        ballot = standing_votes(log.votes_of(self.database, voter, votes.since))
+        if len(ballot) and len(votes.centroids) and (reader := self.readers.by_number(voter)):
+            ballot["cluster"] = votes.cluster_of(reader.history(self.now()), self.catalog)
+        with self._lock:  # only now, so that no call waits for a long history to load
+            if votes is self.votes and voter in votes.to_recount:
+                self._rescore(votes.recount(voter, ballot))
+                if self.position > began:
+                    votes.follow_from(self.database, began)
 
     def _rescore(self, numbers: Array) -> None:
         view = self.catalog.view

@@ -45,6 +45,7 @@ class _ArticleRow(NamedTuple):
     version: int
     publish_time: float
     card: bytes
+    dated_on_arrival: int
     home: bytes | None
     digest: bytes
 
@@ -111,6 +112,7 @@ def put(sql: Sql, articles: Sequence[tuple[Article, Bag]], now: float, home: byt
             version=version,
             publish_time=article.publish_time.ToMicroseconds() / 1e6,
             card=_card(article),
+            dated_on_arrival=int(not latest[article.id][0].HasField("publish_time")),
             home=home or None,
             digest=digest,
         )

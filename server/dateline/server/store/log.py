@@ -8,7 +8,7 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.events import ENTRY, VOTES, Kind, Reach
-from dateline.server.store.database import Sql, insert, last_number, run_among, take_numbers
+from dateline.server.store.database import Sql, insert, last_number, take_numbers
 
 
 class Change(IntEnum):
@@ -86,15 +86,6 @@ def kinds_after(sql: Sql, position: int) -> Array:
     return np.array(sql.run(query, (position,)), [("reader", "i8"), ("kind", "i2")])
 
 
-def events_of(sql: Sql, readers: Iterable[int], seen_since: float) -> Array:
-    """Readers' events, in no order. Impressions, which are many, go back to `seen_since` only."""
-    query = (
-        f"{_ENTRIES} WHERE kind < {FIRST_CHANGE} AND (kind != {Kind.SEEN} OR time >= ?) "
-        "AND reader IN ({})"
-    )
-    return np.array(run_among(sql, query, readers, seen_since), ENTRY)
-
-
 def has_more_than(sql: Sql, reader: int, count: int) -> bool:
     """Whether a reader has more than so many entries. It takes no longer if they have far more."""
     return bool(sql.run("SELECT 1 FROM log WHERE reader = ? LIMIT 1 OFFSET ?", (reader, count)))
@@ -105,7 +96,9 @@ def votes_since(sql: Sql, time: float) -> Array:
 
 
 def votes_of(sql: Sql, reader: int, since: float) -> Array:
-    query = f"{_ENTRIES} WHERE {IS_VOTE} AND reader = ? AND time >= ?"
+    # Spelled for the index log_histories.
+    kinds = f"kind < {FIRST_CHANGE} AND kind IN ({', '.join(map(str, VOTES))})"
+    query = f"{_ENTRIES} WHERE {kinds} AND reader = ? AND time >= ?"
     return np.array(sql.run(query, (reader, since)), ENTRY)
 
 
@@ -122,23 +115,7 @@ def located_reads(sql: Sql, pairs: Iterable[tuple[int, int]]) -> set[tuple[int, 
     """Those among some pairs of reader and article that have a read with a fix."""
     query = (
         "WITH asked (reader, article) AS (VALUES {}) SELECT * FROM asked WHERE EXISTS ("
-        f"SELECT 1 FROM log WHERE kind = {Kind.READ} AND latitude IS NOT NULL "
+        f"SELECT 1 FROM log WHERE kind = {Kind.READ} AND latitude + 0 IS NOT NULL "
         "AND reader = asked.reader AND article = asked.article)"
     )
     return set(insert(sql, query, list(pairs)))
-
-
-def readers_with_fixes_before(sql: Sql, time: float, limit: int) -> list[int]:
-    query = "SELECT reader FROM log WHERE latitude IS NOT NULL AND time < ? LIMIT ?"
-    return sorted({reader for (reader,) in sql.run(query, (time, limit))})
-
-
-def erase_fixes(sql: Sql, readers: Sequence[int], before: float) -> None:
-    """Erase readers' fixes up to a time, and the models that were learned from them."""
-    statement = (
-        "UPDATE log SET latitude = NULL, longitude = NULL, accuracy = NULL "
-        "WHERE latitude IS NOT NULL AND time + 0 < ? AND reader IN ({})"
-    )  # `+ 0` keeps the planner on the readers' own rows
-    run_among(sql, statement, readers, before)
-    run_among(sql, "DELETE FROM reader_models WHERE reader IN ({})", readers)
-    record_change(sql, Change.READER, readers=readers)

@@ -88,6 +88,11 @@ class Clustering:
         for number, time in times.items():
             self._admit(number, time)
 
+    def close(self, time: float) -> None:
+        """Forget the articles from before a time, as `Window.close` says."""
+        for number in self._window.close(time):
+            self._leave(number)
+
     def _insert(self, article: Article, described: Features) -> list[int]:
         """Find an article its story. Returns the articles that merges moved."""
         number = article.number
@@ -196,7 +201,10 @@ class Clustering:
 
     def _admit(self, number: int, time: float) -> None:
         if (leaving := self._window.admit(number, time)) is not None:
-            story = self._stories[self._assignments.pop(leaving).story]
-            self._forget(leaving, story.articles.pop(leaving))
-            if not story.articles:
-                del self._stories[story.id]
+            self._leave(leaving)
+
+    def _leave(self, number: int) -> None:
+        story = self._stories[self._assignments.pop(number).story]
+        self._forget(number, story.articles.pop(number))
+        if not story.articles:
+            del self._stories[story.id]

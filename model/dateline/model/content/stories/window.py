@@ -21,3 +21,12 @@ class Window:
         if len(self._arrived) > self._half:
             heapq.heappush(self._published, self._arrived.popleft())
         return heapq.heappop(self._published)[1] if len(self._published) > self._half else None
+
+    def close(self, time: float) -> list[int]:
+        """Let out those published before a time. The latest to arrive stay until the next call."""
+        leaving = []
+        while self._published and self._published[0][0] < time:
+            leaving.append(heapq.heappop(self._published)[1])
+        while self._arrived:
+            heapq.heappush(self._published, self._arrived.popleft())
+        return leaving

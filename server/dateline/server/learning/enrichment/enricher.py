@@ -1,6 +1,5 @@
 """The one step that every article passes, however it arrived. It works through a stored queue."""
 
-import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -11,6 +10,7 @@ from dateline.model.content.stories.articles import Assignment
 from dateline.model.content.stories.clustering import Clustering
 from dateline.model.content.stories.linkage import MAX_GAP, MAX_SPAN
 from dateline.model.decay import DAY
+from dateline.server import wall
 from dateline.server.errors import ApiError
 from dateline.server.learning.enrichment import documents, steps
 from dateline.server.learning.enrichment.documents import Document, assignment_of
@@ -37,6 +37,7 @@ class Enricher:
         self._geoparser: Geoparser | None = None
         self._clustering: Clustering | None = None
         self._batch_size = BATCH
+        self._closed_time = 0.0
 
     def catch_up(self) -> None:
         """Enrich all that is queued. It ends even if new articles keep coming."""
@@ -49,8 +50,9 @@ class Enricher:
         now = (
             metadata.manual_time(metadata.load(self._database))
             if self._settings.manual_clock
-            else time.time()
+            else wall.clock.now()
         )
+        self._follow_clock(now)
         geoparser = self._current_geoparser(now)
         if not (numbers := enrichments.queued(self._database, self._batch_size, through)):
             return False
@@ -67,6 +69,16 @@ class Enricher:
             if len(numbers) == 1:
                 self._database.write(lambda sql: enrichments.dequeue(sql, numbers))
         return True
+
+    def _follow_clock(self, now: float) -> None:
+        """Once a day, let go of the stories that have closed."""
+        if now < self._closed_time - wall.STEP_SECONDS:
+            self._clustering = None  # On a clock that was ahead, open stories looked closed.
+        elif now < self._closed_time + DAY:
+            return
+        elif self._clustering:
+            self._clustering.close(now - _OPEN_SECONDS)
+        self._closed_time = now
 
     def _enrich(self, batch: list[Document], geoparser: Geoparser, now: float) -> None:
         ids = {each.outlet for each in batch}
