@@ -187,7 +187,7 @@ def test_an_article_that_was_read_meanwhile_is_counted_on(
         return machine.feed(strategy="STRATEGY_TRENDING")[0]
 
     if is_checkpointed:
-        monkeypatch.setattr(checkpoint, "ENTRIES_BETWEEN", 1)
+        monkeypatch.setattr(checkpoint, "ENTRIES_BETWEEN", 9)
     machine.go_ahead(at_a_start)
     machine.record(crowd("finance-1", 9, None))
     machine.come_right()
