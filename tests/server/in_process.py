@@ -38,7 +38,9 @@ class InProcess(Server):
         self._open.enter_context(closing(self.backend))
         ensure_admin_key(self.backend)
         self.state, self._learner = self.backend.state, None
-        server = build(self.backend).server
+        api = build(self.backend)
+        self._open.callback(api.draining)
+        server = api.server
         self.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
         self._open.callback(lambda: server.stop(0).wait())

@@ -167,7 +167,7 @@ def test_a_home_is_estimated_again_when_the_gazetteer_changes(server):
     articles = [local(town, n, "Texas", source="Lamar") for n, town in enumerate(towns)]
     enriched(server, [*articles, local("Paris", 7, source="Lamar")])
     statements = (
-        "UPDATE outlets SET home = '[null, null]'",
+        "UPDATE outlets SET home = '{}'",
         "DELETE FROM facts WHERE name = 'gazetteer'",
     )
     server.backend.database.write(lambda sql: list(map(sql.run, statements)))

@@ -109,9 +109,9 @@ def test_stamps_in_the_future_are_mended(filled):
 
 
 def test_models_by_their_oldest_fix(filled):
-    fits = [Fitted(1, 7, b"", b"ann's", DAY), Fitted(2, 7, b"", b"bo's", 3 * DAY)]
+    fits = [Fitted(1, 7, b"ann's", b"", DAY), Fitted(2, 7, b"bo's", b"", 3 * DAY)]
     filled.write(lambda sql: reader_models.put(sql, fits))
     assert reader_models.learned_before(filled, 2 * DAY, 9) == [1]
     filled.write(lambda sql: reader_models.delete(sql, [1, 2], 2 * DAY))
     filled.write(lambda sql: reader_models.merge(sql, 2, 1))
-    assert [reader_models.arrays(filled, n) for n in (1, 2)] == [b"bo's", None]
+    assert reader_models.summaries(filled, [1, 2]) == {1: (0, b"bo's")}
