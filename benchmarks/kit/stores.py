@@ -141,7 +141,7 @@ def _add_readers(database, store, reads):
         when = store.now - DAY / 2 * (1 - serials / total)
         columns = numbers[who], article_numbers[what], when, *where.round(4).T, serials
         rows = [
-            (kind, *values, 25.0, None, f"{serial:024x}", None)
+            log.EventRow(kind, *values, 25.0, None, f"{serial:024x}", None)
             for *values, serial in zip(*(column.tolist() for column in columns), strict=True)
         ]
         database.write(lambda sql, rows=rows: log.append_events(sql, rows))
