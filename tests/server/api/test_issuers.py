@@ -97,6 +97,15 @@ def test_readers_keep_their_history_however_the_issuers_are_listed(
     assert len(server.events(issuer.token(iss="https://renamed.example", sub="ann"))) == 1
 
 
+def test_a_mistyped_issuer_can_be_corrected(start_in_process, trusting, issuer):
+    server = start_in_process(**trusting(f"{ISSUER}/", OTHER))
+    assert_refused(server, issuer.token(sub="ann"))
+    for listed in ([f"{ISSUER}/", OTHER], [OTHER], [ISSUER, OTHER]):
+        server.restart(**trusting(*listed))
+        assert id_of(server, issuer.token(iss=OTHER, sub="ann")) == f"oidc:{OTHER}#ann"
+    assert id_of(server, issuer.token(sub="ann")) == "ann"
+
+
 def test_google_is_one_issuer_under_both_its_names(start_in_process, trusting, issuer):
     server = start_in_process(**trusting("accounts.google.com"))
     for name in (GOOGLE, "accounts.google.com"):
@@ -138,7 +147,17 @@ def test_an_issuer_that_does_not_backdate_gets_no_allowance(
         assert id_of(server, issuer.token())
     server.sign_up(id="ann")
     server.call("RevokeTokens", reader_id="ann")
-    assert_refused(server, issuer.token(iss=name, sub="ann", iat=time.time() - 290))
+    for _ in ("as it runs", "after a restart"):
+        assert_refused(server, issuer.token(iss=name, sub="ann", iat=time.time() - 290))
+        server.restart()
+
+
+def test_entra_is_taken_to_backdate_whatever_one_token_shows(start_in_process, trusting, issuer):
+    name = "https://login.microsoftonline.com/tenant/v2.0"
+    server = start_in_process(**trusting(name))
+    assert id_of(server, issuer.token(iss=name, sub="bob", iat=time.time() - 100))
+    server.call("RevokeTokens", issuer.token(iss=name, sub="ann", iat=time.time() - 300))
+    assert id_of(server, issuer.token(iss=name, sub="ann", iat=time.time() - 300)) == "ann"
 
 
 @either_call
