@@ -1,5 +1,6 @@
 """A failover or a restore loses commits, and their numbers go to other readers and articles."""
 
+import gzip
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ from tests.server.console.visitor import signed_in
 from tests.server.in_process import InProcess, start_in_process, stories  # noqa: F401
 from tests.server.processes import logged, total, wait_for_start
 from tests.server.restores import PostgresCopy, SqliteCopy
+from tests.server.upgrade import format_1
 from tests.support import NOW, OFFICE, event, refused
 
 POSTGRES = partial(pytest.param, marks=pytest.mark.postgres)
@@ -76,6 +78,22 @@ def test_the_server_reloads_by_itself(start_server, settings, copy_of, how, work
     assert total(server, "dateline_store_up") == 1
     assert len(logged(server, "serving")) == 2
     assert server.stop() == 0
+
+
+@pytest.mark.parametrize("kind", [POSTGRES("postgres")])
+def test_a_dump_of_the_first_release_is_restored_and_migrated(start_server, settings, copy_of):
+    import psycopg
+
+    with psycopg.connect(settings["database"]) as connection:
+        connection.execute(gzip.decompress(format_1.POSTGRES.read_bytes()))
+    copy, server = copy_of(None), start_server(manual_clock=True, **settings)
+    _, lost = server.sign_up()
+    copy.restore_in_place()
+    wait_for_start(server, times=2)
+    server.wait_until(server.is_serving)
+    with refused("UNAUTHENTICATED"):
+        server.call("GetReader", lost)
+    assert server.feed()
 
 
 @pytest.mark.parametrize("kind", ["sqlite", POSTGRES("postgres")])

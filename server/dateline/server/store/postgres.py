@@ -31,6 +31,11 @@ _KEY = "hashtextextended(current_schema() || ' dateline ' || {}, 0)"
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})".format(
     _KEY.format("'write'")
 )
+# A dump from before there were marks leaves them in place when it is restored, but not this row.
+_HEAD = (
+    "SELECT value FROM counters WHERE name = 'log' "
+    f"AND EXISTS (SELECT FROM migrations WHERE name = '{max(schema.MIGRATIONS)}')"
+)
 
 
 class _Jobs:
@@ -94,6 +99,9 @@ class Postgres(Database):
             sql.begin(_BEGIN)
             sql.run("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
             for name in _pending(sql, create):
+                # `pg_restore --clean` of an older version's dump leaves the later tables.
+                for table in schema.tables_of(name) if name != min(schema.MIGRATIONS) else ():
+                    sql.run(f"DROP TABLE IF EXISTS {table}")
                 for statement in schema.MIGRATIONS[name]:
                     # Text sorts by its bytes, as in SQLite.
                     portable = re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', statement)
@@ -106,13 +114,15 @@ class Postgres(Database):
         return self._read(sql, parameters, self._patience)
 
     def last_commit(self) -> object:
-        query = "SELECT value FROM counters WHERE name = 'log'"
         try:
-            rows = self._read(query, (), lambda: _PROMPT_SECONDS)
+            rows = self._read(_HEAD, (), lambda: _PROMPT_SECONDS)
         except StoreUnavailable:
             self._answers = False
             raise
         self._answers = True
+        if not rows:
+            self.replaced = True
+            raise StoreReplaced
         return rows[0][0]
 
     def check(self) -> None:
@@ -144,7 +154,7 @@ class Postgres(Database):
             try:
                 rows = connection.begin(sql, parameters)
             except psycopg.errors.UndefinedTable as error:
-                if "commits" not in (error.diag.message_primary or ""):
+                if _HEAD not in sql and "commits" not in (error.diag.message_primary or ""):
                     raise
             else:
                 if (newest := rows[0][-1]) is not None:

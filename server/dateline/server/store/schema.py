@@ -15,7 +15,13 @@ MIGRATIONS = {
     path.stem: path.read_text().split(";\n")[:-1]
     for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 }
-TABLES = re.findall(r"CREATE TABLE (\w+)", str(MIGRATIONS))
+
+
+def tables_of(migration: str) -> list[str]:
+    return re.findall(r"CREATE TABLE (\w+)", str(MIGRATIONS[migration]))
+
+
+TABLES = [table for migration in MIGRATIONS for table in tables_of(migration)]
 
 
 def pending(applied: Collection[str], create: bool) -> list[str]:
