@@ -25,7 +25,7 @@ from dateline.v1.event_pb2 import Event
 from dateline.v1.reader_service_pb2 import Reader
 
 _START, _DAYS, _READS_A_DAY, _STEP = 1_750_000_000, 4, 5, 3 * HOUR
-_GROUPS = (("New", 200), ("New", 2000), ("Patient", 1), ("Patient", 3), ("Patient", 10))
+_GROUPS = [("New", 200), ("New", 2000)] + [("Patient", size) for size in (1, 3, 10, 200)]
 
 
 def measure(run):

@@ -2,12 +2,9 @@
 
 from functools import cached_property
 
-from dateline.model.decay import DAY
-from dateline.server import wall
 from dateline.server.settings import Settings
 from dateline.server.state import State
 from dateline.server.store import metadata, open_database, retention
-from dateline.server.store.database import last_number
 
 
 class Backend:
@@ -23,14 +20,15 @@ class Backend:
 
     def now(self) -> float:
         """The time that articles and events live by: the real one, or the manual clock's."""
-        return self.state.now() if self.settings.manual_clock else wall.clock.now()
+        if self.settings.manual_clock:
+            return self.state.now()
+        return retention.time_to_stamp(self.database)
 
     def sure_time(self) -> float:
-        """The time to discard by. Until the clock settles, at most a day past the last known."""
-        now = self.now()
-        if self.settings.manual_clock or wall.clock.settled_since() is not None:
-            return now
-        return min(now, (last_number(self.database, retention.KNOWN_TIME) or now) + DAY)
+        """The time to discard by."""
+        if self.settings.manual_clock:
+            return self.state.now()
+        return retention.time_to_discard_by(self.database)
 
     def close(self) -> None:
         self.database.close()

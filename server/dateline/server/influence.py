@@ -4,6 +4,7 @@ A sign-up costs nothing, so it gives no say: readers earn one by coming back. An
 of them sends, only a day's worth of reading counts.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from grpc import StatusCode
@@ -15,7 +16,7 @@ from dateline.server.settings import Settings
 from dateline.server.store import log, standings
 from dateline.server.store.database import Sql
 from dateline.server.store.log import EventRow
-from dateline.server.store.standings import Standing
+from dateline.server.store.standings import VOUCHED, Standing
 
 # The standing of an address's first sign-up in an hour. It tells the many from the one who
 # pretends to be many, while a deployment is too young for anybody to have come back.
@@ -39,30 +40,43 @@ def standing_needed(sql: Sql, settings: Settings, now: float) -> float:
 def with_reach(
     sql: Sql, events: Sequence[EventRow], settings: Settings, now: float, by_admin: bool
 ) -> list[EventRow]:
-    """Give each event its reach, and charge it to its reader. They must be in order of time."""
+    """Lower each new event's reach to what its reader has earned, and charge it to them."""
     accounts = standings.load(sql, {event.reader for event in events})
+    accounts = {number: _returned(account, now) for number, account in accounts.items()}
     needed = probation = settings.probation_days * DAY
     if any(account.standing < probation for account in accounts.values()):
         needed = standing_needed(sql, settings, now)
+    spent = Counter({(each.number, each.active_day): each.spent for each in accounts.values()})
     # One reader must never be two of a crowd, however long ago their first read was.
-    located = log.located_reads(sql, {(e.reader, e.article) for e in events if _is_located_read(e)})
+    located = log.regional_reads(sql, {(e.reader, e.article) for e in events if _is_located(e)})
 
     judged = []
     for event in events:
-        account = accounts[event.reader]
-        if by_admin:
-            account = _charged(account, event.kind, event.time)
-        else:  # A phone may claim any time for its events.
-            account = _charged(_admitted(account, settings, now), event.kind, now)
-        accounts[event.reader], reach = account, Reach.SHARED
-        if account.standing < needed or account.spent > _ALLOWANCE:
+        account, reach = accounts[event.reader], Reach.SHARED
+        # A phone may claim any time for its events, and a backend may only be passing them on.
+        day = int((event.time if by_admin and account.standing == VOUCHED else now) // DAY)
+        spent[event.reader, day] += 1 if event.kind == Kind.SEEN else _PAGE
+        if day >= account.active_day:
+            account = account._replace(active_day=day, spent=spent[event.reader, day])
+        accounts[event.reader] = account if by_admin else _admitted(account, settings, now)
+        if account.standing < needed or spent[event.reader, day] > _ALLOWANCE:
             reach = Reach.OWN
-        elif _is_located_read(event) and account.standing >= probation:
+        elif _is_located(event) and account.standing >= probation:
             reach = Reach.SHARED if (event.reader, event.article) in located else Reach.REGIONAL
             located.add((event.reader, event.article))
-        judged.append(event._replace(reach=int(reach)))
+        judged.append(event._replace(reach=min(event.reach, int(reach))))
     standings.save(sql, list(accounts.values()))
     return judged
+
+
+def inherit(sql: Sql, source: int, target: int, now: float) -> None:
+    """Pass a merged reader's standing on. It counts from tomorrow, or merges would multiply it."""
+    accounts = standings.load(sql, [source, target])
+    if (standing := accounts[source].standing) > accounts[target].standing:
+        heir = accounts[target]._replace(
+            standing=standing, active_day=int(now // DAY), spent=_ALLOWANCE
+        )
+        standings.save(sql, [heir])
 
 
 def _admitted(account: Standing, settings: Settings, now: float) -> Standing:
@@ -75,17 +89,14 @@ def _admitted(account: Standing, settings: Settings, now: float) -> Standing:
     return account._replace(sent=sent, sent_day=int(now // DAY))
 
 
-def _charged(account: Standing, kind: int, time: float) -> Standing:
-    standing, day = account.standing, int(time // DAY)
-    if account.active_time:
-        standing += min(max(time - account.active_time, 0), _LONGEST_PAUSE)
-    spent = (account.spent if day == account.active_day else 0) + (
-        1 if kind == Kind.SEEN else _PAGE
-    )
+def _returned(account: Standing, now: float) -> Standing:
+    pause = min(max(now - account.active_time, 0), _LONGEST_PAUSE) if account.active_time else 0
     return account._replace(
-        standing=min(standing, standings.VOUCHED), active_time=time, active_day=day, spent=spent
+        standing=min(account.standing + pause, VOUCHED),
+        active_time=now,
+        active_day=min(account.active_day, int(now // DAY)),  # The clock may have been ahead.
     )
 
 
-def _is_located_read(event: EventRow) -> bool:
+def _is_located(event: EventRow) -> bool:
     return event.kind == Kind.READ and event.latitude is not None

@@ -40,8 +40,8 @@ class Clock:
         if abs(offset - self._latest.offset) > STEP_SECONDS:
             self._latest = _Run(offset, elapsed)
         latest = self._latest
-        # A process that began on a clock that was ahead has no better time to hold on to.
-        is_correction = offset < followed.offset and latest.since - followed.since < HOLD_SECONDS
+        # A process that has only just begun has no better time to hold on to.
+        is_correction = latest.since - followed.since < HOLD_SECONDS
         if is_correction or elapsed - latest.since >= HOLD_SECONDS:
             self._followed = latest
             return reading

@@ -1,11 +1,16 @@
 """What one reader, or a burst of sign-ups, can do to the feeds of others or learn of them."""
 
+import io
 import random
 
 import numpy as np
 import pytest
 
 from dateline.model.stats import counters
+from dateline.server.sources import files
+from dateline.server.sources.exporting import event_lines
+from dateline.server.sources.importing import ImportCounts, import_events
+from dateline.server.sources.values import Options
 from dateline.v1.feed_service_pb2 import REASON_CODE_TRENDING_NEARBY
 from tests.server.in_process import DAY, HOUR, STRATEGIES, crowd, ids_in, scores_in, stories, story
 from tests.support import HOME, NOW, SUBJECTS, event, refused
@@ -117,7 +122,7 @@ def test_a_newcomer_counts_after_coming_back_for_three_days(server):
     assert counted == [0, 0, 0, 1, 1]  # The first from an address has half a day's start.
 
 
-def test_everyone_counts_in_a_new_deployment_whatever_history_it_imported(server):
+def test_everyone_counts_in_a_new_deployment_that_imported_old_history(server):
     server.record(crowd("finance-0", 100, NOW - 3 * DAY))
     push(server, sign_ups(server, 40), "sports-0")
     assert reads_counted(server) == 140
@@ -150,6 +155,58 @@ def test_only_a_days_worth_of_one_readers_events_count(server):
     server.record([event(each["id"]) for each in many[120:]], token)
     assert reads_counted(server) == 200
     assert len(server.events(token)) == 240
+
+
+def test_events_that_a_backend_passes_on_earn_no_standing_by_their_dates(server, regulars):
+    id, before = server.call("CreateReader", None).reader.id, reads_counted(server)
+    for n in range(5):
+        server.record([event(f"sports-{n}", time=NOW + d * DAY, reader_id=id) for d in (0, 1)])
+    assert reads_counted(server) == before
+
+
+def test_history_sent_late_neither_renews_an_allowance_nor_ends_a_probation(server):
+    server.publish(many := stories(60, prefix="more-"))
+    server.record(crowd("sports-0", 30))
+    for start in (0, 80, 160):
+        today = [event(each["id"], reader_id="busy") for each in many[start : start + 80]]
+        server.record(today)
+        server.record([event("sports-1", "SEEN", NOW - DAY, reader_id="busy")])
+    server.record(crowd("sports-1", 30, NOW - 9 * DAY, "SEEN"))
+    push(server, sign_ups(server, 10), "sports-2")
+    assert reads_counted(server) == 30 + 100
+
+
+def test_an_outbox_that_is_sent_again_is_charged_once(server):
+    _, token = server.sign_up()
+    outbox = [event(each["id"]) for each in stories()[:40]]
+    for _ in range(8):
+        server.record(outbox, token)
+    server.record([event(stories()[-1]["id"])], token)
+    assert reads_counted(server) == 41
+
+
+def test_a_regular_who_signs_in_counts_again_the_next_day_and_merges_multiply_nothing(server):
+    token = server.sign_up()[1]
+    server.record(crowd("finance-0", 25))
+    for account in sign_ups(server, 5):
+        server.call("MergeReader", account, anonymous_token=token)
+        push(server, [token := account], "sports-0")
+    assert reads_counted(server) == 25
+    server.set_time(NOW + DAY)
+    push(server, [token], "sports-1")
+    assert reads_counted(server) == 26
+
+
+def test_what_did_not_count_does_not_after_an_export_and_an_import(
+    server, regulars, start_in_process
+):
+    push(server, sign_ups(server, 20), "sports-0")
+    other = start_in_process(now=NOW + DAY)
+    other.publish(stories())
+    file, counts = io.BytesIO(b"".join(event_lines(server.backend))), ImportCounts()
+    import_events(other.backend, files.read_events(file, Options()), counts, pytest.fail)
+    assert counts.changed == 2 * 40 * 9 + 20 * 3
+    assert reads_counted(other) == reads_counted(server)
 
 
 def test_a_vote_can_be_withdrawn_past_the_days_allowance(server):
@@ -196,9 +253,13 @@ def test_anonymous_readers_make_a_crowd_once_they_have_kept_coming(server):
     assert nearby(server) == ["sports-3"]
 
 
-def test_a_reader_who_reopens_an_article_is_never_a_crowd(server):
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_reader_who_reopens_an_article_is_never_a_crowd(server, forgets):
     for _ in range(6):
         server.record([event("sports-1", reader_id="real", location=HOME) for _ in range(2)])
+        server.state.refresh()
+        if forgets:
+            server.call("ForgetLocations", reader_id="real")
         server.state.refresh()
         server.state.stats.counted[:] = 0  # as millions of other events would leave it
     assert reads_counted(server) == 6

@@ -7,8 +7,9 @@ from collections import Counter
 from dateline.model.events import Kind
 from dateline.model.papers import stpm
 from dateline.server.console import surveys
+from dateline.server.learning import checkpoint
 from dateline.server.state import places
-from dateline.server.store import log, reader_models
+from dateline.server.store import log, models, reader_models
 from dateline.v1.event_pb2 import EventKind
 from tests.server.in_process import DAY, HOUR, InProcess, reads, stories
 from tests.server.upgrade import format_1
@@ -64,6 +65,22 @@ def test_reads_and_votes_expire_once_that_is_set(start):
     assert kinds(server) == {"SEEN": 2}
     assert not server.call("ListPlaces", reader_id="ann").places
     assert "sports-1" in server.feed(reader_id="ann", page_size=100)
+
+
+def test_expired_votes_leave_the_checkpoint(start, monkeypatch):
+    def stored_votes():
+        return len(models.load(server.backend.database, server.state.models["votes"])["votes"])
+
+    server = start(read_days=10)
+    server.record(reads("ann", "sports", range(5), kind="LIKE"))
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint, "ENTRIES_BETWEEN", 9)
+        server.advance(NOW)
+    assert stored_votes() == 5
+    server.restart()
+    for _ in range(2):
+        server.advance(NOW + 11 * DAY)
+    assert stored_votes() == 0
 
 
 def test_tastes_are_still_learned_once_the_counts_are_made_from_a_shorter_log(start):

@@ -12,10 +12,7 @@ LONG = 3500
 FIX = {"latitude": HOME["latitude"], "longitude": HOME["longitude"], "accuracy": 15.0}
 
 
-def fill(
-    server,
-    reader_id,
-):
+def fill(server, reader_id):
     """A read of cooking-0, and then very many of sports-0 to sports-9."""
     database = server.backend.database
     server.record([event("cooking-0", time=NOW - 40 * DAY, reader_id=reader_id, id="old-0")])
@@ -69,6 +66,15 @@ def test_no_call_or_job_loads_a_whole_history_yet_all_that_was_read_stays_out(se
         server.call("IssueToken", token)
     assert most_rows() <= history.MOST_READS
     assert len(server.events(token)) == LONG + 40
+
+
+def test_a_voter_is_recounted_from_their_latest_votes(server, most_rows):
+    server.record([event(f"sports-{n % 9}", "LIKE", reader_id="ann") for n in range(LONG)])
+    server.state.maintain()
+    most_rows()
+    server.record([event("cooking-0", "LIKE", reader_id="ann")])
+    server.state.maintain()
+    assert most_rows() == history.MOST_VOTES
 
 
 def test_a_history_that_outgrows_its_bounds_in_memory_is_what_a_restart_loads(server):

@@ -129,14 +129,51 @@ def test_what_was_stamped_meanwhile_has_the_right_time(machine, at_a_start):
     assert machine.call("GetReader", token).reader.preferences["sports"] == 6
 
 
-def test_open_stories_take_articles_again(machine):
+def test_open_stories_take_articles_throughout(machine):
     machine.go_ahead(at_a_start=True)
-    machine.publish([story("meanwhile", "science")])
+    machine.publish([story("sports-3", "sports", NOW) | {"id": "meanwhile"}])
     machine.come_right()
-    machine.publish([story("sports-3", "sports", NOW) | {"id": "copy"}])
+    machine.publish([story("sports-3", "sports", NOW) | {"id": "after"}])
     machine.wait(1)
-    first, copy = (machine.call("GetArticle", article_id=id).article for id in ("sports-3", "copy"))
-    assert first.story_id == copy.story_id
+    ids = "sports-3", "meanwhile", "after"
+    assert len({machine.call("GetArticle", article_id=id).article.story_id for id in ids}) == 1
+
+
+@pytest.mark.parametrize("seconds", [4, 90])
+def test_a_start_on_a_clock_that_is_behind_loses_nothing(machine, seconds):
+    machine.error = -YEAR
+    machine.restart()
+    for id in ("meanwhile", "after"):
+        machine.wait(seconds)
+        machine.publish([story(id, "science", publish_time=None)])
+        machine.record([event(id, "SEEN", NOW + HOUR, reader_id="bob", location=HOME)])
+        machine.error = 0
+    for _ in range(3):
+        machine.wait(11 * MINUTE)
+    assert [each.HasField("location") for each in machine.events(reader_id="bob")] == [True] * 2
+    assert {"meanwhile", "after"} < {*machine.feed(page_size=100)}
+
+
+def test_a_first_start_on_a_clock_that_is_ahead_is_mended(tmp_path, monkeypatch, database):
+    with Machine(tmp_path / "data", monkeypatch, database=database) as machine:
+        machine.go_ahead(at_a_start=True)
+        machine.publish([story("undated", "science", publish_time=None)])
+        machine.record([event("undated", reader_id="ann")])
+        machine.come_right()
+        machine.wait(11 * MINUTE)
+        assert machine.events(reader_id="ann")[0].event_time.seconds < NOW + HOUR
+        assert machine.feed() == ["undated"]
+
+
+def test_counts_go_on_after_a_wrong_clock_that_was_believed(machine):
+    machine.error = YEAR
+    machine.wait(11 * MINUTE)
+    machine.record(crowd("finance-1", 9, None))
+    machine.error = 0
+    machine.wait(11 * MINUTE)
+    machine.wait(DAY)
+    machine.record(crowd("cooking-1", 3, None, name="later"))
+    assert machine.feed(strategy="STRATEGY_TRENDING")[0] == "cooking-1"
 
 
 def test_a_server_that_was_off_for_a_year_erases_ten_minutes_after_it_starts(machine):

@@ -152,20 +152,21 @@ def test_own_places(database):
 
 
 def test_log(filled):
-    filled.write(lambda sql: log.append_events(sql, [happening("1", 1), happening("4", 1)] * 2))
-    assert log.head(filled) == 11
+    sent = [happening("1", 1), happening("4", 1)] * 2
+    filled.write(lambda sql: log.append_events(sql, log.unsent(sql, sent)))
+    assert log.head(filled) == 8
     [first] = log.after(filled, 3, 1)
     assert first[["position", "kind", "reader", "article", "time"]].item() == (4, READ, 1, 1, T)
     assert first[["latitude", "longitude", "accuracy"]].item() == (52.3731, 4.8922, 15.0)
     assert math.isnan(first["dwell"])
-    assert positions(log.after(filled, 6, 10)) == [7, 9]
-    assert positions(history.latest(filled, 1, T - 1)) == [4, 6, 9]
-    assert positions(history.latest(filled, 1, -math.inf)) == [4, 5, 6, 9]
+    assert positions(log.after(filled, 6, 10)) == [7, 8]
+    assert positions(history.latest(filled, 1, T - 1)) == [4, 6, 8]
+    assert positions(history.latest(filled, 1, -math.inf)) == [4, 5, 6, 8]
     assert positions(log.votes_since(filled, T)) == [6]
     assert [log.has_more_than(filled, 1, count) for count in (3, 4)] == [True, False]
     assert log.latest_reads(filled, 7, 2)["position"].tolist() == [7, 6]
     assert filled.write(lambda sql: log.record_change(sql, Change.READER, readers=[1, 1])) == range(
-        12, 14
+        9, 11
     )
     exported = [(row.event_id, *ids) for row, *ids in export.events(filled)]
     assert exported[2:] == [("3", "ann", "b"), ("1", "bo", "c"), ("4", "ann", "a")]
@@ -184,7 +185,6 @@ def test_readers(filled):
 def test_a_history_is_read_moved_and_erased(filled):
     pages = [[(row.event_id, id) for row, id in page] for page in history.events(filled, 1, 2)]
     assert pages == [[("2", "a"), ("1", "a")], [("3", "b")]]
-    assert history.count_latest(filled, 4) == 4
     assert history.articles_by(filled, ["a", "b"], 10) == {"a": 1}
     assert history.articles_by(filled, ["a", "b"], math.inf) == {"a": 1, "b": 2}
     assert history.vote_times(filled, 1, math.inf) == {}

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from dateline.model.content import text
+from dateline.server import wall
 from dateline.server.settings import Settings
 from dateline.server.store import (
     articles,
@@ -71,7 +72,6 @@ def test_old_events_are_found_and_erased(filled):
     kinds = retention.IMPRESSIONS, retention.READS, retention.VOTES, retention.FIXES
     assert [retention.older(filled, k, 3 * DAY, 7, 9) for k in kinds] == [[3], [4], [], [3, 4]]
     assert retention.older(filled, retention.FIXES, math.inf, 3, 9) == [3]
-    assert retention.newest_time(filled) == 3 * DAY
     filled.write(lambda sql: retention.erase_fixes(sql, [4]))
     filled.write(lambda sql: retention.delete_events(sql, [3]))
     assert history.with_fixes(filled, 1) == []
@@ -115,3 +115,12 @@ def test_models_by_their_oldest_fix(filled):
     filled.write(lambda sql: reader_models.delete(sql, [1, 2], 2 * DAY))
     filled.write(lambda sql: reader_models.merge(sql, 2, 1))
     assert reader_models.summaries(filled, [1, 2]) == {1: (0, b"bo's")}
+
+
+def test_an_unsettled_clock_stays_near_the_known_time(database, monkeypatch):
+    monkeypatch.setattr(wall, "clock", wall.Clock())
+    now = int(wall.clock.now())
+    database.write(lambda sql: retention.set_counter(sql, retention.KNOWN_TIME, now + 9 * DAY))
+    assert retention.time_to_stamp(database) == now + 9 * DAY
+    database.write(lambda sql: retention.set_counter(sql, retention.KNOWN_TIME, now - 9 * DAY))
+    assert retention.time_to_discard_by(database) == now - 8 * DAY

@@ -1,7 +1,7 @@
 """What decides an event's reach is stored and found alike on both databases."""
 
 from dateline.model.events import Kind, Reach
-from dateline.server.store import log, reader_models, readers, standings
+from dateline.server.store import history, log, reader_models, readers, standings
 from dateline.server.store.log import EventRow
 from dateline.server.store.standings import VOUCHED, Standing
 
@@ -29,13 +29,15 @@ def test_events_by_reader_and_reach(database):
         return EventRow(int(kind), reader, article, time, *fix, None, id, None, int(reach))
 
     events = [
-        event(Kind.READ, 1, 1, 50.5),
+        event(Kind.READ, 1, 1, 50.5, reach=Reach.REGIONAL),
         event(Kind.READ, 1, 2, reach=Reach.OWN),
         event(Kind.SEEN, 2, 1, 50.5),
         event(Kind.LIKE, 1, 3),
         event(Kind.DISLIKE, 1, 4, time=T - 1),
     ]
     database.write(lambda sql: log.append_events(sql, events))
-    assert log.located_reads(database, [(1, 1), (1, 2), (2, 1)]) == {(1, 1)}
-    assert log.votes_of(database, 1, T)["article"].tolist() == [3]
+    new = event(Kind.READ, 2, 2)
+    assert log.unsent(database, [events[1], new, new._replace(article=3), events[0]]) == [new]
+    assert log.regional_reads(database, [(1, 1), (1, 2), (2, 1)]) == {(1, 1)}
+    assert history.latest_votes(database, 1, T)["article"].tolist() == [3]
     assert log.latest_reads(database, 9, 9)["article"].tolist() == [3, 1]

@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+from dateline.model.events import Reach
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
-from tests.server.in_process import InProcess
+from dateline.server.store import log, standings
+from tests.server.in_process import DAY, InProcess
 from tests.server.upgrade import format_1
 from tests.support import HOME, NOW
 
@@ -53,3 +55,9 @@ def test_its_models_and_checkpoint_serve_at_once(upgraded):
     now = format_1.answers(upgraded, THEN["token"])
     for strategy, then in THEN["scores"].items():
         assert any(then.values()) and now["scores"][strategy] == pytest.approx(then, rel=1e-4)
+
+
+def test_its_readers_are_regulars_whose_events_count(upgraded):
+    database = upgraded.backend.database
+    assert set(standings.highest(database, int(NOW // DAY), 25)) == {standings.VOUCHED}
+    assert set(log.after(database, 0, 10_000)["reach"]) == {Reach.REGIONAL}

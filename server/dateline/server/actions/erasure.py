@@ -6,6 +6,7 @@ from functools import partial
 
 from grpc import StatusCode
 
+from dateline.server import influence
 from dateline.server.actions import tokens
 from dateline.server.actions.readers import filled_from, replaced
 from dateline.server.backend import Backend
@@ -61,6 +62,7 @@ def forget_locations(backend: Backend, number: int) -> None:
 
 def merge(backend: Backend, account: int, anonymous_token: str) -> None:
     """Give an account the history of the token's reader, and erase that reader."""
+    now = backend.now()
 
     def absorb(sql: Sql) -> None:
         other = readers.with_token(sql, tokens.digest(anonymous_token))
@@ -75,6 +77,7 @@ def merge(backend: Backend, account: int, anonymous_token: str) -> None:
         absorbed = tokens.row_of(sql, other)
         joined = filled_from(tokens.row_of(sql, account), absorbed)
         tokens.void(backend, sql, absorbed)
+        influence.inherit(sql, other, account, now)
         merges.begin(sql, other, account)
         readers.save(sql, joined)
         _owe_scrub(sql)

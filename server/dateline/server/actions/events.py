@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,8 +55,12 @@ def record(
     events: Sequence[Event],
     send_time: float | None = None,
     caller: "Reader | None" = None,
+    uncounted: Container[int] = (),
 ) -> Recorded:
-    """Store events durably, each once. With no caller, they may be any reader's."""
+    """Store events durably, each once. With no caller, they may be any reader's.
+
+    `uncounted` has the indices of those that are to shape no feed but their own reader's.
+    """
     now = backend.now()
     lag = _clock_lag(now, send_time, backend.settings.manual_clock)
     oldest_fix = backend.sure_time() - backend.settings.fix_days * 86_400
@@ -85,7 +89,7 @@ def record(
             raise tokens.worthless()  # erased since the call began
         rows = []
         voted: dict[int, dict[int, float]] = {}
-        for when, _, reader_id, article_id, kind, fix, dwell, event_id, feed_id in kept:
+        for when, entry, reader_id, article_id, kind, fix, dwell, event_id, feed_id in kept:
             reader, article = numbers[reader_id], known[article_id]
             if when >= now and kind in VOTES:
                 # The newest vote stands, so those that get their time from us must not tie.
@@ -97,10 +101,11 @@ def record(
                 when = min(when, now)
             what = kind, reader, article, when
             where = fix if when >= oldest_fix else _NOWHERE
-            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id, Reach.OWN)))
-        rows = influence.with_reach(sql, rows, backend.settings, now, by_admin=caller is None)
-        log.append_events(sql, rows)
-        return known, history.count_latest(sql, len(rows))
+            reach = int(Reach.OWN if entry in uncounted else Reach.REGIONAL)
+            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id, reach)))
+        new = log.unsent(sql, rows)
+        log.append_events(sql, influence.with_reach(sql, new, backend.settings, now, not caller))
+        return known, len(new)
 
     known, stored = backend.database.write(append)
     stale_fixes = 0

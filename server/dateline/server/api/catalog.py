@@ -42,7 +42,7 @@ class CatalogService:
         database = self._backend.database
         number = articles.number_of(database, "article_id", request.article_id)
         [(article, retracted)] = stored_articles.whole(database, [number])
-        if not call.admin and (retracted or not _is_current(article, self._backend.now())):
+        if not call.admin and (retracted or not _is_current(article, self._backend.state.now())):
             # The same words as for an unknown id: an embargoed story's existence is a secret too.
             raise articles.unknown("article_id")
         served = stored_articles.cards(database, [number])[number]

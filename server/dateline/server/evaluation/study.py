@@ -54,7 +54,7 @@ def gather(articles: Iterable[Row[Article]], events: Iterable[Row[Event]], repor
     first_event = dict.fromkeys((row.message.id for row in rows), math.inf)
     timed: list[Timed] = []
     strays: list[str] = []
-    for where, event, _ in events:
+    for where, event, *_ in events:
         if not event.HasField("event_time"):
             report(Problem(where, "it has no event_time, so it has no place in a replay"))
         elif event.article_id not in first_event:
@@ -74,7 +74,7 @@ def gather(articles: Iterable[Row[Article]], events: Iterable[Row[Event]], repor
 
 def _dated(rows: list[Row[Article]], first_event: dict[str, float], report: Report) -> list[Timed]:
     dated, guessed = [], 0
-    for _, article, _ in rows:
+    for _, article, *_ in rows:
         if not article.HasField("publish_time"):
             if math.isinf(first_event[article.id]):
                 continue

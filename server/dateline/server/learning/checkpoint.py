@@ -17,19 +17,22 @@ _SECONDS_AFTER_ERASURE = 600.0
 
 class CheckpointJob:
     def __init__(self, places: PlacesJob) -> None:
-        # Whether the stored checkpoint may hold the votes or last reads of a reader who is gone.
-        self._erased = False
+        # A checkpoint from before this position may hold votes or last reads that are erased.
+        self.erased_at = 0
         self._places = places
         self._time = -math.inf
 
     def notice(self, entries: Array) -> None:
-        self._erased |= Change.ERASED in entries["kind"]
+        erasures = entries["position"][entries["kind"] == Change.ERASED]
+        self.erased_at = int(erasures.max(initial=self.erased_at))
 
     def run(self, state: State) -> bool:
         last = state.model(CHECKPOINT)
         is_behind = state.position - (last.position if last else 0) >= ENTRIES_BETWEEN
         is_tainted = (
-            last and self._erased and time.monotonic() > self._time + _SECONDS_AFTER_ERASURE
+            last
+            and last.position < self.erased_at <= state.position
+            and time.monotonic() > self._time + _SECONDS_AFTER_ERASURE
         )
         is_partial = CHECKPOINT.name in state.models and not (last and state.model(VOTES))
         if not (is_behind or is_tainted or is_partial):
@@ -37,5 +40,5 @@ class CheckpointJob:
         models.save(state.database, VOTES, state.votes.to_arrays(), state.position, state.now())
         arrays = live.to_arrays(state.stats) | {"unseen": self._places.unseen}
         models.save(state.database, CHECKPOINT, arrays, state.position, state.now())
-        self._erased, self._time = False, time.monotonic()
+        self._time = time.monotonic()
         return True

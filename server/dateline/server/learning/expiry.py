@@ -10,10 +10,11 @@ from itertools import islice
 
 from dateline.model.decay import DAY, HOUR
 from dateline.server import wall
+from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.places import PlacesJob
 from dateline.server.state import State
 from dateline.server.state.reader import IMPRESSION_SECONDS
-from dateline.server.store import history, restamping, retention, totals
+from dateline.server.store import history, log, restamping, retention, totals
 from dateline.server.store.database import Database, Sql, last_number
 from dateline.server.store.retention import EXPIRED_TIME, KNOWN_TIME, Cutoffs
 
@@ -27,8 +28,9 @@ Steps = Iterator[bool]
 
 
 class ExpiryJob:
-    def __init__(self, places: PlacesJob) -> None:
+    def __init__(self, places: PlacesJob, checkpoint: CheckpointJob) -> None:
         self._places = places
+        self._checkpoint = checkpoint
         self._round: Steps | None = None
         self._began = -math.inf
 
@@ -43,11 +45,7 @@ class ExpiryJob:
         return bool(done)
 
     def _begin(self, state: State) -> Steps | None:
-        database, now = state.database, state.now()
-        if not (known := last_number(database, KNOWN_TIME)):
-            first = max(retention.newest_time(database) or now, 1)
-            database.write(lambda sql: retention.set_counter(sql, KNOWN_TIME, first))
-            return None
+        now, known = state.now(), last_number(state.database, KNOWN_TIME)
         since = wall.clock.settled_since()
         if since is None or abs(now - self._began) < _ROUND_SECONDS:
             return None
@@ -88,7 +86,9 @@ class ExpiryJob:
         delete_impressions = partial(retention.delete_events, announce=are_held)
         yield from each(retention.IMPRESSIONS, cutoffs.impressions, delete_impressions)
         yield from each(retention.READS, cutoffs.reads, retention.delete_events)
-        yield from each(retention.VOTES, cutoffs.reads, retention.delete_events)
+        for erased in each(retention.VOTES, cutoffs.reads, retention.delete_events):
+            self._checkpoint.erased_at = log.head(database)
+            yield erased
         while (day := totals.first_day(database)) is not None and (day + 1) * DAY <= cutoffs.totals:
             database.write(partial(totals.delete_day, day=day))
             yield True
@@ -112,4 +112,4 @@ def _add_up(
 
 def _mark(now: float, sql: Sql) -> None:
     retention.set_counter(sql, EXPIRED_TIME, now)
-    retention.set_counter(sql, KNOWN_TIME, max(now, last_number(sql, KNOWN_TIME)))
+    retention.set_counter(sql, KNOWN_TIME, now)

@@ -33,7 +33,7 @@ class Learner:
         # In this order: the weights are judged on reads that the other models had not yet seen.
         self._jobs: dict[str, Callable[[State], bool]] = {
             "merges": _finish_merges,
-            "expiry": ExpiryJob(self._places).run,
+            "expiry": ExpiryJob(self._places, self._checkpoint).run,
             "content": content.run,
             "places": self._places.run,
             "clusters": ClustersJob().run,

@@ -57,5 +57,5 @@ class Metrics(Collector):
             "dateline_model_age_seconds", "Time since each model was trained.", labels=["model"]
         )
         for model in current.values():
-            ages.add_metric([model.name], self._backend.now() - model.time)
+            ages.add_metric([model.name], self._backend.state.now() - model.time)
         yield ages

@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
+from dateline.model.events import Reach
 from dateline.server.actions.events import as_sent
 from dateline.server.backend import Backend
 from dateline.server.store import export
@@ -20,7 +21,8 @@ def article_lines(backend: Backend) -> Iterator[bytes]:
 def event_lines(backend: Backend) -> Iterator[bytes]:
     for row, reader_id, article_id in export.events(backend.database):
         event = as_sent(row, reader_id, article_id)
-        yield _line(MessageToDict(event, preserving_proto_field_name=True))
+        record = MessageToDict(event, preserving_proto_field_name=True)
+        yield _line((record | {"counted": False}) if row.reach == Reach.OWN else record)
 
 
 def _line(record: dict[str, Any]) -> bytes:

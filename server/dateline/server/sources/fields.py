@@ -58,6 +58,7 @@ FIELDS: dict[type, list[Field]] = {
         Field("location", "whole"),
         Field("dwell", "duration", "dwell_seconds"),
         Field("feed_id", "id"),
+        Field("counted", "flag"),
     ],
     ListedPlace: [
         Field("name", "name", "place place_name"),
@@ -139,9 +140,9 @@ class Builder(Generic[Message]):
             if "latitude" not in inner or "longitude" not in inner:
                 return Problem(where, f"{outer}: it needs both a latitude and a longitude")
             fields[outer] = inner
-        retracted = fields.pop("retracted", False)
+        retracted, counted = fields.pop("retracted", False), fields.pop("counted", True)
         try:
-            return Row(where, self.kind(**fields), retracted)
+            return Row(where, self.kind(**fields), retracted, counted)
         except ValueError:
             return Problem(where, "it holds half of a Unicode character")
 

@@ -56,7 +56,8 @@ def import_events(
     report: Report,
 ) -> None:
     for rows in _batches(found, report):
-        recorded = record(backend, [row.message for row in rows])
+        uncounted = {index for index, row in enumerate(rows) if not row.counted}
+        recorded = record(backend, [row.message for row in rows], uncounted=uncounted)
         events = _accepted(rows, recorded.rejections, report)
         counts.stored += len(events)
         counts.changed += recorded.stored

@@ -1,10 +1,9 @@
 """Adding, listing and removing sources, for the commands and the RPCs alike."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
-from dateline.server import wall
+from dateline.server import replies, wall
 from dateline.server.actions import checks, places
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, failed_precondition, invalid, not_found
@@ -18,7 +17,6 @@ from dateline.v1.common_pb2 import Rejection
 from dateline.v1.source_service_pb2 import Source
 
 MAX_SOURCES = 10_000
-_PAGE_BYTES = 3 << 20  # A stock client takes replies of up to 4 MiB.
 
 
 class Added(NamedTuple):
@@ -66,8 +64,7 @@ def page(backend: Backend, size: int, token: str) -> tuple[list[Source], str]:
         raise invalid("PAGE_TOKEN_INVALID", message)
     size = min(size or checks.MAX_ENTRIES, checks.MAX_ENTRIES)
     found = stored.after(backend.database, token, size + 1)
-    fitting = sum(total <= _PAGE_BYTES for total in accumulate(map(Source.ByteSize, found[:size])))
-    sources = found[: fitting or 1]
+    sources = found[: replies.fitting(found[:size])]
     return sources, sources[-1].url if len(sources) < len(found) else ""
 
 

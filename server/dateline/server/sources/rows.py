@@ -24,7 +24,8 @@ Message = TypeVar("Message", Article, Event, ListedPlace)
 class Row(NamedTuple, Generic[Message]):
     where: str  # such as "line 12" or "entry 3"
     message: Message
-    retracted: bool = False
+    retracted: bool = False  # of an article
+    counted: bool = True  # whether an event may count in the feeds of others
 
 
 class Problem(NamedTuple):

@@ -26,7 +26,7 @@ from dateline.server.state.reader import Reader
 from dateline.server.state.readers import Readers
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, VOTES, WEIGHTS
 from dateline.server.state.votes import ClusterVotes
-from dateline.server.store import articles, log, metadata, models, promotions, retention
+from dateline.server.store import articles, history, log, metadata, models, promotions, retention
 from dateline.server.store.database import Database, last_number
 from dateline.server.store.log import FIRST_CHANGE, Change
 from dateline.server.store.model_cache import ModelCache
@@ -298,7 +298,7 @@ class State:
     def _recount(self, voter: int) -> None:
         """Recount the votes of a reader who has acted, under the cluster that they are now in."""
         votes, began = self.votes, self.position
-        ballot = standing_votes(log.votes_of(self.database, voter, votes.since))
+        ballot = standing_votes(history.latest_votes(self.database, voter, votes.since))
         if len(ballot) and len(votes.centroids) and (reader := self.readers.by_number(voter)):
             ballot["cluster"] = votes.cluster_of(reader.history(self.now()), self.catalog)
         with self._lock:  # only now, so that no call waits for a long history to load

@@ -1,7 +1,7 @@
 """A reader's events: the latest, which feeds use; all, for export; and erasing them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -24,18 +24,28 @@ A_COMMIT = 1000  # so many events are moved or erased before other writers get a
 
 _GROUPS = {(Kind.SEEN,): MOST_IMPRESSIONS, (Kind.READ,): MOST_READS, VOTES: MOST_VOTES}
 _OF_READER = f"FROM log WHERE kind < {FIRST_CHANGE} AND reader = ?"  # spelled as in log_histories
-_LATEST = " UNION ALL ".join(
-    f"SELECT * FROM (SELECT {', '.join(ENTRY.names or ())} {_OF_READER} AND kind = {kind} "
+_NEWEST = {
+    kind: f"SELECT * FROM (SELECT {', '.join(ENTRY.names or ())} {_OF_READER} AND kind = {kind} "
     f"AND time >= ? AND time <= ? ORDER BY time DESC, position DESC LIMIT {most}) AS newest"
     for kinds, most in _GROUPS.items()
     for kind in kinds
-)
+}
 
 
 def latest(sql: Sql, reader: int, seen_since: float, until: float = math.inf) -> Array:
     """A reader's newest events, in no order. Impressions go back to `seen_since` only."""
-    others = (reader, -math.inf, until) * (len(Kind) - 1)
-    return trimmed(np.array(sql.run(_LATEST, (reader, seen_since, until, *others)), ENTRY))
+    since = dict.fromkeys(Kind, -math.inf) | {Kind.SEEN: seen_since}
+    return _newest(sql, reader, since, until)
+
+
+def latest_votes(sql: Sql, reader: int, since: float) -> Array:
+    return _newest(sql, reader, dict.fromkeys(VOTES, since), math.inf)
+
+
+def _newest(sql: Sql, reader: int, since: Mapping[Kind, float], until: float) -> Array:
+    query = " UNION ALL ".join(_NEWEST[kind] for kind in since)
+    bounds = [bound for time in since.values() for bound in (reader, time, until)]
+    return trimmed(np.array(sql.run(query, bounds), ENTRY))
 
 
 def trimmed(entries: Array) -> Array:
@@ -113,14 +123,6 @@ def vote_times(sql: Sql, reader: int, since: float) -> dict[int, float]:
     """The time of a reader's last vote on each article, where that is not before `since`."""
     query = f"SELECT article, time FROM log WHERE {IS_VOTE} AND time >= ? AND reader + 0 = ?"
     return dict(sorted(sql.run(query, (since, reader))))
-
-
-def count_latest(sql: Sql, positions: int) -> int:
-    """How many of the log's last positions are in use. A repeated event leaves its own empty."""
-    head = "SELECT value FROM counters WHERE name = 'log'"
-    return int(
-        sql.run(f"SELECT count(*) FROM log WHERE position > ({head}) - ?", (positions,))[0][0]
-    )
 
 
 def erase(sql: Sql, reader: int) -> None:

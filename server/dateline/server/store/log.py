@@ -45,12 +45,26 @@ IS_VOTE = f"kind BETWEEN {min(VOTES)} AND {max(VOTES)}"
 _ENTRIES = f"SELECT {', '.join(ENTRY.names or ())} FROM log"
 
 
+def unsent(sql: Sql, events: Iterable[EventRow]) -> list[EventRow]:
+    """The events whose readers have not used their ids before."""
+    new: dict[tuple[int, str], EventRow] = {}
+    for event in events:
+        new.setdefault((event.reader, event.event_id), event)
+    query = (
+        "WITH asked (reader, id) AS (VALUES {}) SELECT * FROM asked WHERE EXISTS ("
+        "SELECT 1 FROM log WHERE reader = asked.reader AND event_id = asked.id LIMIT 1 OFFSET 0)"
+    )
+    for repeated in insert(sql, query, list(new)):
+        del new[repeated]
+    return list(new.values())
+
+
 def append_events(sql: Sql, events: Sequence[EventRow]) -> None:
-    """Add events. One whose reader has sent its id before is passed over."""
+    """Add events that are `unsent`."""
     positions = take_numbers(sql, "log", len(events))
     insert(
         sql,
-        f"INSERT INTO log (position, {EVENT_COLUMNS}) VALUES {{}} ON CONFLICT DO NOTHING",
+        f"INSERT INTO log (position, {EVENT_COLUMNS}) VALUES {{}}",
         [(position, *event) for position, event in zip(positions, events, strict=True)],
     )
 
@@ -95,13 +109,6 @@ def votes_since(sql: Sql, time: float) -> Array:
     return np.array(sql.run(f"{_ENTRIES} WHERE {IS_VOTE} AND time >= ?", (time,)), ENTRY)
 
 
-def votes_of(sql: Sql, reader: int, since: float) -> Array:
-    # Spelled for the index log_histories.
-    kinds = f"kind < {FIRST_CHANGE} AND kind IN ({', '.join(map(str, VOTES))})"
-    query = f"{_ENTRIES} WHERE {kinds} AND reader = ? AND time >= ?"
-    return np.array(sql.run(query, (reader, since)), ENTRY)
-
-
 def latest_reads(sql: Sql, position: int, limit: int) -> Array:
     """The last shared reads and likes to arrive, up to a position."""
     query = (
@@ -111,11 +118,11 @@ def latest_reads(sql: Sql, position: int, limit: int) -> Array:
     return np.array(sql.run(query, (position, limit)), ENTRY)
 
 
-def located_reads(sql: Sql, pairs: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Those among some pairs of reader and article that have a read with a fix."""
+def regional_reads(sql: Sql, pairs: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Those among some pairs of reader and article that have a read which counted in a region."""
     query = (
         "WITH asked (reader, article) AS (VALUES {}) SELECT * FROM asked WHERE EXISTS ("
-        f"SELECT 1 FROM log WHERE kind = {Kind.READ} AND latitude + 0 IS NOT NULL "
+        f"SELECT 1 FROM log WHERE kind = {Kind.READ} AND reach = {Reach.REGIONAL} "
         "AND reader = asked.reader AND article = asked.article)"
     )
     return set(insert(sql, query, list(pairs)))

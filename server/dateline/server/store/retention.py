@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from dateline.model.decay import DAY
 from dateline.model.events import Kind
+from dateline.server import wall
 from dateline.server.settings import Settings
 from dateline.server.store.database import Sql, last_number, run_among
 from dateline.server.store.log import FIRST_CHANGE, IS_VOTE, Change, record_change
 
 IMPRESSION_DAYS = 30  # in a database that has never kept them longer
 
-# Counters: when expiry last ran, and the latest time that a settled clock has shown.
+# Counters: when expiry last ran, and the last time that a settled clock showed, or 0.
 EXPIRED_TIME, KNOWN_TIME = "expired_time", "known_time"
 
 # Each is spelled as in its index, or the planners would not use that.
@@ -43,10 +44,18 @@ def set_counter(sql: Sql, counter: str, value: float) -> None:
     sql.run("UPDATE counters SET value = ? WHERE name = ?", (int(value), counter))
 
 
-def newest_time(sql: Sql) -> float:
-    """That of the newest impression or read, or 0."""
-    queries = (f"SELECT max(time) FROM log WHERE {which}" for which in (IMPRESSIONS, READS))
-    return max(sql.run(query)[0][0] or 0.0 for query in queries)
+def time_to_stamp(sql: Sql) -> float:
+    """The time or, while a clock that has not settled is before the known time, that."""
+    now = wall.clock.now()
+    return now if wall.clock.settled_since() else max(now, last_number(sql, KNOWN_TIME))
+
+
+def time_to_discard_by(sql: Sql) -> float:
+    """The time or, until the clock settles, at most a day past the known time."""
+    now = wall.clock.now()
+    return (
+        now if wall.clock.settled_since() else min(now, (last_number(sql, KNOWN_TIME) or now) + DAY)
+    )
 
 
 def older(sql: Sql, which: str, time: float, through: int, limit: int) -> list[int]:

@@ -11,8 +11,8 @@ VOUCHED = 1e9  # the standing of a reader whom the publisher created
 class Standing(NamedTuple):
     number: int  # the reader's
     standing: float  # seconds
-    active_time: float = 0  # of their last event; 0 before the first
-    active_day: int = 0  # the same, in days
+    active_time: float = 0  # when their last event arrived; 0 before the first
+    active_day: int = 0  # the latest day that an event of theirs was charged to
     spent: int = 0  # of that day's allowance
     sent: int = 0  # events sent with their own token, less what the days since have made room for
     sent_day: int = 0  # as of which `sent` holds

@@ -17,7 +17,7 @@ from dateline.server.learning.enrichment.documents import Document, assignment_o
 from dateline.server.learning.enrichment.outlets import REDONE, Outlet
 from dateline.server.settings import Settings
 from dateline.server.state import localities
-from dateline.server.store import articles, enrichments, metadata
+from dateline.server.store import articles, enrichments, metadata, retention
 from dateline.server.store.database import Database, Sql, last_number
 
 BATCH = 200
@@ -50,7 +50,7 @@ class Enricher:
         now = (
             metadata.manual_time(metadata.load(self._database))
             if self._settings.manual_clock
-            else wall.clock.now()
+            else retention.time_to_discard_by(self._database)
         )
         self._follow_clock(now)
         geoparser = self._current_geoparser(now)

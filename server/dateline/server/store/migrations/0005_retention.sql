@@ -1,5 +1,4 @@
 CREATE INDEX log_histories ON log (reader, kind, time, position) WHERE kind < 10;
-CREATE INDEX log_articles_read ON log (reader, article) WHERE kind = 2;
 CREATE INDEX log_by_age ON log (kind, time) WHERE kind < 3;
 CREATE INDEX log_changes ON log (kind, reader, article, position) WHERE kind >= 10;
 CREATE TABLE merges (source {key}, target BIGINT NOT NULL);
@@ -13,7 +12,8 @@ CREATE TABLE daily_totals (
     dislikes BIGINT NOT NULL,
     PRIMARY KEY (day, article)
 );
-INSERT INTO counters VALUES ('totalled', 0), ('expired_time', 0), ('known_time', 0);
+INSERT INTO counters VALUES ('totalled', 0), ('expired_time', 0);
+INSERT INTO counters SELECT 'known_time', CAST(coalesce(max(time), 0) AS BIGINT) FROM log WHERE kind < 3 AND kind = 2;
 -- Only a database that has been used holds a signing key.
 INSERT INTO counters SELECT 'predates_retention', count(*) FROM facts WHERE name = 'signing_key';
 ALTER TABLE reader_models ADD COLUMN oldest_fix_time DOUBLE PRECISION NOT NULL DEFAULT 0;
