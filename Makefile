@@ -6,21 +6,24 @@ BIN := $(VENV)/bin
 PROTOS := $(wildcard protos/dateline/v1/*.proto)
 PROTOS_OUT ?= protos
 
-.PHONY: demo test test-bounds test-postgres lint check-installs protos
+.PHONY: demo test test-bounds test-postgres test-encoder lint check-installs protos
 
 demo: $(VENV)/.run
 	$(BIN)/dateline demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 2 -m "not postgres and not browser"
+	$(BIN)/pytest -n 2 -m "not postgres and not browser and not encoder"
 
 # Kernels with bounds checks are cached apart, since numba cannot tell them from the others.
 test-bounds: $(VENV)/.test
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds-checked $(BIN)/pytest -n 2 -m "not postgres" \
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds-checked $(BIN)/pytest -n 2 -m "not postgres and not encoder" \
 		tests/model/ranking tests/model/stats tests/server/feed tests/server/state tests/server/learning
 
 test-postgres: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m postgres
+
+test-encoder: $(VENV)/.dev
+	$(BIN)/pytest -m encoder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -42,7 +45,7 @@ $(BIN)/python:
 
 $(VENV)/.run: EXTRAS :=
 $(VENV)/.test: EXTRAS := [test,korean,chinese,japanese,fulltext]
-$(VENV)/.dev: EXTRAS := [test,dev,korean,chinese,japanese,fulltext,postgres]
+$(VENV)/.dev: EXTRAS := [test,dev,korean,chinese,japanese,fulltext,postgres,encoder]
 $(VENV)/.run $(VENV)/.test $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
 	touch $@

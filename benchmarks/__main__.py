@@ -35,6 +35,7 @@ NAMES = [
     "divergence",
     "votes",
     "gaming",
+    "closed_loop",
 ]
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

@@ -10,9 +10,9 @@ from dateline.model.geo import NO_FIX
 NOW = 1.75e9
 
 
-def entry(reader, article, time=NOW, fix=NO_FIX, kind=Kind.READ, dwell=math.nan):
+def entry(reader, article, time=NOW, fix=NO_FIX, kind=Kind.READ, dwell=math.nan, slot=0):
     named = {"reader": reader, "article": article, "time": time, "kind": kind, "dwell": dwell}
-    return named | dict(zip(NO_FIX._fields, fix, strict=True))
+    return named | {"slot": slot} | dict(zip(NO_FIX._fields, fix, strict=True))
 
 
 def log_of(entries):

@@ -33,8 +33,9 @@ class Reach(IntEnum):
 ENTRY = np.dtype(
     [
         ("position", "i8"),
-        ("kind", "i2"),
-        ("reach", "i2"),
+        ("kind", "i1"),
+        ("reach", "i1"),
+        ("slot", "i2"),  # the article's position in its feed, from 1; 0 if that is not known
         ("article", "i4"),
         ("reader", "i8"),
         ("time", "f8"),
@@ -57,3 +58,9 @@ def strength(dwell: float) -> float:
     if math.isnan(dwell):
         return 1.0
     return min(max(dwell / _FULL_READ_SECONDS, _BOUNCE_STRENGTH), 1.0)
+
+
+@jitable
+def examination(slot: int) -> float:
+    """The chance that a headline is looked at, against one at the top: nDCG's discount."""
+    return 1 / math.log2(max(slot, 1) + 1.0)

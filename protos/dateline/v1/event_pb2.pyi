@@ -70,6 +70,7 @@ class Event(_message.Message):
     LOCATION_FIELD_NUMBER: _builtins.int
     DWELL_FIELD_NUMBER: _builtins.int
     FEED_ID_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Required; chosen by the phone, unique for its reader. An event sent again counts once.
     Up to 256 bytes.
@@ -82,6 +83,10 @@ class Event(_message.Message):
     """Required."""
     feed_id: _builtins.str
     """The `feed_id` of the feed that showed the article, if one did. Up to 128 bytes."""
+    position: _builtins.int
+    """Where the article stood in the list that showed it: 1 at the top, counting on through later
+    pages, up to 10,000. 0 if unknown. Send it with SEEN: a low slot is then allowed for.
+    """
     @_builtins.property
     def event_time(self) -> _timestamp_pb2.Timestamp:
         """When absent or in the future, the time of arrival."""
@@ -105,10 +110,11 @@ class Event(_message.Message):
         location: _common_pb2.Location | None = ...,
         dwell: _duration_pb2.Duration | None = ...,
         feed_id: _builtins.str = ...,
+        position: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dwell", b"dwell", "event_time", b"event_time", "location", b"location"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_id", b"article_id", "dwell", b"dwell", "event_time", b"event_time", "feed_id", b"feed_id", "id", b"id", "kind", b"kind", "location", b"location", "reader_id", b"reader_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_id", b"article_id", "dwell", b"dwell", "event_time", b"event_time", "feed_id", b"feed_id", "id", b"id", "kind", b"kind", "location", b"location", "position", b"position", "reader_id", b"reader_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

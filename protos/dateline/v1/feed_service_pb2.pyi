@@ -80,7 +80,7 @@ class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode
     REASON_CODE_UNSPECIFIED: _ReasonCode.ValueType  # 0
     """Never sent. Treat codes that you do not know as this one."""
     REASON_CODE_READ_HERE: _ReasonCode.ValueType  # 1
-    """Like what the reader reads at this place."""
+    """Like what the reader reads at this place, more than like what they read elsewhere."""
     REASON_CODE_INTERESTS: _ReasonCode.ValueType  # 2
     """Like what the reader reads in general."""
     REASON_CODE_RECENT_READS: _ReasonCode.ValueType  # 3
@@ -116,7 +116,7 @@ class ReasonCode(_ReasonCode, metaclass=_ReasonCodeEnumTypeWrapper):
 REASON_CODE_UNSPECIFIED: ReasonCode.ValueType  # 0
 """Never sent. Treat codes that you do not know as this one."""
 REASON_CODE_READ_HERE: ReasonCode.ValueType  # 1
-"""Like what the reader reads at this place."""
+"""Like what the reader reads at this place, more than like what they read elsewhere."""
 REASON_CODE_INTERESTS: ReasonCode.ValueType  # 2
 """Like what the reader reads in general."""
 REASON_CODE_RECENT_READS: ReasonCode.ValueType  # 3
@@ -341,21 +341,29 @@ class Reason(_message.Message):
 
     CODE_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
+    READ_FIELD_NUMBER: _builtins.int
     code: Global___ReasonCode.ValueType
     """The main cause."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Where the cause is a likeness, up to three words that the article shares with what it is like."""
+        """Where the cause is a likeness, up to three words that name what the two articles share."""
+
+    @_builtins.property
+    def read(self) -> _article_pb2.Article:
+        """The `id` and `title` of the reader's own read that the article is most like. READ_HERE and
+        RECENT_READS always have one, and INTERESTS has one if any read is close enough.
+        """
 
     def __init__(
         self,
         *,
         code: Global___ReasonCode.ValueType = ...,
         words: _abc.Iterable[_builtins.str] | None = ...,
+        read: _article_pb2.Article | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["read", b"read"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "read", b"read", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

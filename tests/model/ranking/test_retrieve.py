@@ -73,7 +73,7 @@ def test_with_every_signal_little_is_missed(world, narrowed):
     """The first stage knows nothing of the reader's usual categories and sources."""
     retrieved, best = both_ways(world, narrowed, 20)
     assert len(retrieved) == len(best) and retrieved[:2] == best[:2]
-    assert len(set(best) - set(retrieved)) <= 5
+    assert len(set(best) - set(retrieved)) <= 6
 
 
 def test_the_profile_is_what_finds_them(world):

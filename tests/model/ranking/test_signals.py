@@ -5,7 +5,7 @@ from math import cos, exp, log, pi, sqrt
 import numpy as np
 import pytest
 
-from dateline.model.content.representations import LDA, LSI, TASTE
+from dateline.model.content.representations import LDA, LSI, MEANING, TASTE
 from dateline.model.decay import DAY, HOUR, MINUTE
 from dateline.model.events import Kind
 from dateline.model.geo import EARTH_RADIUS, Fix
@@ -72,7 +72,30 @@ def test_three_readers_read_two_articles_ten_minutes_ago(signal):
 @checks("click_through")
 def test_of_two_articles_shown_to_ten_one_is_read_by_six(signal):
     world = World(plain(3), crowd(10, 1, 2, kind=Kind.SEEN) + crowd(6, 1))
-    assert world.values(signal) == exactly(log((6 + 3) / (3 + 3)), log(3 / (3 + 3)), 0)
+    assert world.values(signal) == exactly(log((6 + 2) / (3 + 2)), log(2 / (3 + 2)), 0)
+
+
+@checks("click_through")
+def test_only_a_read_of_what_was_shown_is_a_click_in_whichever_order_they_come(signal):
+    seen, reads = crowd(10, 1, 2, kind=Kind.SEEN), crowd(6, 1) + crowd(50, 2, first=200)
+    for log_ in (seen + reads, reads + seen):
+        assert World(plain(2), log_).values(signal) == exactly(log(8 / 5), log(2 / 5))
+
+
+@checks("click_through")
+def test_half_the_clicks_in_the_third_slot_are_as_good(signal):
+    seen = crowd(20, 1, kind=Kind.SEEN, slot=1) + crowd(20, 2, kind=Kind.SEEN, slot=3)
+    assert World(plain(2), seen + crowd(8, 1) + crowd(4, 2)).values(signal) == exactly(0, 0)
+
+
+@checks("click_through")
+@pytest.mark.parametrize("group", ["category", "source"])
+def test_a_new_article_starts_from_its_groups_rate_and_a_poor_one_falls(signal, group):
+    articles = [article(**{group: name}) for name in "abab"] + plain(1)
+    world = World(articles, crowd(100, 1, 2, kind=Kind.SEEN) + crowd(20, 1))
+    a, b = (20 + 10) / (10 + 10), 10 / (10 + 10)
+    shown = log(a * (20 + 2) / (10 * a + 2)), log(b * 2 / (10 * b + 2))
+    assert world.values(signal) == exactly(*shown, log(a), log(b), 0)
 
 
 @checks("age", "fresh")
@@ -93,6 +116,8 @@ SPACES = {
     "here_lsi": LSI,
     "here_taste": TASTE,
     "stpm_taste": TASTE,
+    "here_meaning": MEANING,
+    "always_meaning": MEANING,
     "always_words": None,
     "lda_profile": LDA,
     "always_taste": TASTE,
@@ -119,7 +144,7 @@ def cosines(first, second):
 AT_TWO_PLACES = [entry(READER, 1, fix=HOME), entry(READER, 2, fix=OFFICE)]
 
 
-@checks("here_words", "here_lsi", "here_taste")
+@checks("here_words", "here_lsi", "here_taste", "here_meaning")
 def test_one_read_here_and_one_far_away(signal):
     here = sqrt((150**2 + 10**2) / (150**2 + 2 * 10**2))
     even = (0.1 * here + 0.3) / 2
@@ -140,7 +165,7 @@ def test_the_topic_of_this_place_has_the_read_that_was_made_elsewhere(signal):
     assert world.values(signal, fix=HOME) == cosines(even, 2 + even)
 
 
-@checks("always_words", "lda_profile", "always_taste")
+@checks("always_words", "lda_profile", "always_taste", "always_meaning")
 def test_a_like_of_45_days_ago_and_a_read_of_now(signal):
     log = [entry(READER, 1, NOW - 45 * DAY, kind=Kind.LIKE), entry(READER, 2)]
     assert World(at_right_angles(signal), log).values(signal) == cosines(2.5 * exp(-1), 1)
@@ -165,6 +190,15 @@ def test_three_reads_of_which_one_names_nothing(signal):
     log = [entry(READER, 3, NOW - 2), entry(READER, 2, NOW - 1, dwell=10), entry(READER, 1)]
     a, b, total = 1, 0.5 / 1.02, 2 + 1 + 0.5 / 1.02 + 1 / 1.04
     assert World(articles, log).values(signal) == exactly(a / total, b / total, 0, a / total, 0)
+
+
+@checks("category_lift")
+def test_one_read_each_of_a_category_that_few_read_and_one_that_many_do(signal):
+    articles = [article(category=name) for name in ("few", "many", "none", "")]
+    log_ = [entry(READER, 2), entry(READER, 1), *crowd(38, 2)]
+    own, total, shares = np.array([1 / 1.02, 1, 0]), 3 + 1 / 1.02, np.array([2, 40, 1]) / 50
+    lifts = np.log((own / shares + 10) / (total + 10))
+    assert World(articles, log_).values(signal) == exactly(*lifts, 0)
 
 
 @checks("same_edition")

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from dateline.model.ranking import score, training
+from dateline.model.ranking.biases import Biases, of_page
 from dateline.model.ranking.score import PRIOR
 from dateline.model.ranking.signals import COUNT, SIGNALS
+from tests.model.logs import entry, log_of
 
 LOW, HIGH = np.array([signal.bounds for signal in SIGNALS]).T
 # A signal whose weight may rise freely, whichever that is.
@@ -21,8 +23,15 @@ def drawn(weights, count, seed=0):
         example[:, [0, read]] = example[:, [read, 0]]
     ones = np.ones(count, np.float32)
     return training.Examples(
-        signals, np.zeros((count, 24), np.float32), ones * (in_visit > 0), ones
+        np.pad(signals, [(0, 0), (0, len(Biases._fields)), (0, 0)]),
+        np.zeros((count, 24), np.float32),
+        ones * (in_visit > 0),
+        ones,
     )
+
+
+def with_biases(weights):
+    return np.pad(weights, [(0, 0), (0, len(Biases._fields))])
 
 
 def moved(between_visits, in_visit):
@@ -38,9 +47,11 @@ def test_the_gradient_is_that_of_the_loss():
         0.2,
         (-np.inf, 2),
     )
-    gradient = training.loss(PRIOR, examples)[1][:, FREE]
+    gradient = training.loss(with_biases(PRIOR), examples)[1][:, FREE]
     for context, step in enumerate(np.eye(2) * 0.01):
-        up, down = (training.loss(moved(*sign * step), examples)[0] for sign in (1, -1))
+        up, down = (
+            training.loss(with_biases(moved(*sign * step)), examples)[0] for sign in (1, -1)
+        )
         assert (up - down) / 0.02 == pytest.approx(gradient[context], abs=0.02)
 
 
@@ -51,7 +62,7 @@ def test_a_fit_finds_planted_weights_for_each_context():
 
 
 def test_a_fit_keeps_to_the_bounds_whatever_readers_do():
-    fitted = training.fit(PRIOR, drawn(-PRIOR, 500))
+    fitted = training.fit(with_biases(PRIOR), drawn(-PRIOR, 500))[:, :COUNT]
     assert (fitted >= LOW - 1e-5).all() and (fitted <= HIGH + 1e-5).all()
 
 
@@ -66,3 +77,42 @@ def test_stored_weights_go_by_name():
     stored = score.to_arrays(PRIOR + 1)
     stored = {"names": stored["names"][:0:-1], "weights": stored["weights"][:, :0:-1]}
     assert (score.from_arrays(stored) - PRIOR).round(4).tolist() == [[0] + [1] * (COUNT - 1)] * 2
+
+
+def example(rng, is_page):
+    values = Biases(position=-1).below(rng.normal(0, 1, (COUNT, 5))).astype(np.float16)
+    return training.Example(values, np.arange(5, dtype=np.float16), 0.5, 0.25, is_page)
+
+
+def test_an_example_comes_back_from_its_bytes_unless_they_are_damaged():
+    given = example(np.random.default_rng(0), True)
+    data = training.to_bytes(given)
+    assert all(map(np.array_equal, training.from_bytes(data), given))
+    assert training.from_bytes(data[:40] + bytes([data[40] ^ 1]) + data[41:]) is None
+
+
+def test_the_catalog_has_its_whole_say_until_there_are_pages():
+    def say(pages):
+        rng = np.random.default_rng(0)
+        found = training.batch([example(rng, n > 0) for n in range(1 + pages)]).strengths / 0.25
+        assert (found[1:] == 1).all()
+        return found[0]
+
+    assert say(0) == 1 and 0.4 < say(20) < 0.6 and 0 < say(3000) < 0.02
+
+
+@pytest.mark.parametrize("stops", [0, 0.7])
+def test_planted_weights_are_found_on_pages_that_they_ordered_and_that_readers_leave(stops):
+    """Readers favour the top. With the chance `stops`, they see nothing below their read."""
+    rng, planted, examples = np.random.default_rng(0), moved(2, 2), []
+    for _ in range(5000):
+        values = np.zeros((COUNT, 10))
+        values[FREE] = sorted(rng.normal(0, 0.5, 10), key=lambda value: rng.normal(-value, 0.5))
+        page = log_of([entry(1, n, time=n, slot=n) for n in range(1, 11)])
+        read = np.argmax(planted[0] @ values - np.log(page["slot"]) + rng.gumbel(size=10))
+        seen = read + 1 if rng.random() < stops else 10
+        order = np.roll(np.arange(seen), -read)
+        values = of_page(page[order]).below(values[:, order])
+        examples.append(training.Example(values, np.zeros(seen), 0, 1, is_page=True))
+    fitted = training.improved(PRIOR, training.batch(examples))
+    assert fitted[0, FREE] == pytest.approx(planted[0, FREE], abs=0.25)

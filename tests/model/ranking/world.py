@@ -7,7 +7,7 @@ from dateline.model.content.representations import WIDTH, span
 from dateline.model.decay import DAY
 from dateline.model.geo import NO_FIX
 from dateline.model.ranking import first_stage, groups, history, pipeline, retrieve
-from dateline.model.ranking.articles import Articles
+from dateline.model.ranking.articles import Articles, groups_of
 from dateline.model.ranking.eligibility import Scope
 from dateline.model.ranking.query import Feedback, Query
 from dateline.model.ranking.score import PRIOR
@@ -57,7 +57,7 @@ class World:
                 self.articles.terms[row, i] = term
                 self.articles.strengths[row, i] = round(TERM_UNIT * weight)
         self.stats, entries = live.empty(), log_of(log)
-        live.record(self.stats, entries)
+        live.record(self.stats, entries, groups_of(self.articles, entries))
         own = history.interactions(entries[entries["reader"] == READER])
         self.history, self.consumed = history.summarise(own, stpm)
 
@@ -81,7 +81,7 @@ class World:
         inputs = first_stage.StaticInputs(
             NOW, MAX_AGE, query.weights, self.stats.counts, query.feedback.votes
         )
-        first_stage.set_static_scores(inputs, self.articles.listings, rows, scan.static_scores)
+        first_stage.set_static_scores(inputs, self.articles, rows, scan.static_scores)
         return pipeline.rank(self.articles, scan, self.stats, query)
 
     def page(self, size=10, **asked):

@@ -22,10 +22,10 @@ def log_of(*rows):
     return logs.log_of([logs.entry(*row) for row in rows])
 
 
-def recorded(*logs):
-    counted = live.empty()
+def recorded(*logs, counted=None):
+    counted = counted or live.empty()
     for entries in logs:
-        live.record(counted, entries)
+        live.record(counted, entries, np.zeros((len(entries), 2), np.int64))
     return counted
 
 
@@ -72,7 +72,7 @@ def test_a_checkpoint_and_the_rest_of_the_log_equal_the_whole_log():
     covisitation.forget(first.covisitation, 7)
     resumed = live.from_arrays(live.to_arrays(first))
     for each in (first, resumed):
-        live.record(each, entries[2000:])
+        recorded(entries[2000:], counted=each)
     for mine, theirs in zip(tables_of(first), tables_of(resumed), strict=True):
         assert np.array_equal(mine, theirs)
 

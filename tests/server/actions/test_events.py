@@ -37,6 +37,8 @@ def ago(seconds):
         ({"kind": 0}, "INVALID_KIND"),
         ({"kind": 12}, "INVALID_KIND"),  # In the log, 12 would be a tombstone.
         ({"feed_id": "f" * 129}, "FIELD_TOO_LONG"),
+        ({"position": -1}, "OUT_OF_RANGE"),
+        ({"position": 10_001}, "OUT_OF_RANGE"),
         ({"event_time": {"seconds": 2**62}}, "INVALID_TIME"),
         ({"event_time": {"nanos": 10**9}}, "INVALID_TIME"),
         ({"dwell": {"seconds": -3}}, "INVALID_DURATION"),

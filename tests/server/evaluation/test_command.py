@@ -11,7 +11,7 @@ import pytest
 from dateline.server.feed.strategies import STRATEGIES
 from tests.server.evaluation import logs
 from tests.server.evaluation.logs import ARTICLES, HOUR
-from tests.support import NOW
+from tests.support import NOW, event
 
 MARKUP = "<script>alert(1)</script> | $x^$ \x1b[2J"
 
@@ -124,3 +124,19 @@ def test_bad_input_gets_a_message(tmp_path, arguments, message):
     assert done.returncode
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_log_with_impressions_has_its_pages_ranked_too(tmp_path):
+    events = logs.reads(12)
+    for read in logs.reads(12):
+        time, reader = read["event_time"]["seconds"] - 1, read["reader_id"]
+        others = [f"{subject}-{time % 20}" for _, subject in logs.habits(int(reader[1:]) + 2)]
+        events += [
+            event(id, "SEEN", time, reader_id=reader) for id in (read["article_id"], *others)
+        ]
+    logs.write_lines(tmp_path / "articles.jsonl", ARTICLES)
+    logs.write_lines(tmp_path / "events.jsonl", events)
+    done = evaluate(tmp_path, ".", "--only=blend", "--only=latest", "--report=r.html")
+    pages = {k: float(v[0].split()[0]) for k, v in section(done.stdout, "Logged pages").items()}
+    assert pages["blend"] > 0.95 > pages["latest"]
+    assert "Logged pages" in (tmp_path / "r.html").read_text()

@@ -6,7 +6,7 @@ import pytest
 
 from dateline.server.errors import ApiError
 from dateline.server.evaluation.probes import Probe, read_probes
-from dateline.server.evaluation.sampling import sample
+from dateline.server.evaluation.sampling import sample, sample_pages
 from dateline.server.sources.rows import Notice, Problem
 from dateline.server.sources.values import Options
 from dateline.v1.common_pb2 import Location
@@ -126,4 +126,24 @@ def test_only_a_read_that_a_feed_could_have_led_to_is_sampled_and_before_its_sho
     ]
     [probe] = sample(logs.study(ARTICLES + extra, events), 10, SETTINGS)
     assert probe.time == pytest.approx(then - 20.001, abs=1e-4)
-    assert probe[1:] == ("ann", Location(**HOME), ("sports-1",), (), "1 to 9 reads")
+    assert probe == Probe(probe.time, "ann", Location(**HOME), ("sports-1",), (), "1 to 9 reads")
+
+
+def test_logged_pages_are_asked_for_before_they_were_shown():
+    def shown(time, feed_id, *ids):
+        return [event(id, "SEEN", time, reader_id="ann", feed_id=feed_id) for id in ids]
+
+    events = [
+        *logs.reads(5),
+        *shown(NOW + 6 * HOUR, "first", "sports-1", "sports-2"),
+        *shown(NOW + 6 * HOUR + 5, "first", "sports-3"),
+        *shown(NOW + 6 * HOUR + 9, "unread", "cooking-1", "cooking-2"),
+        event("sports-2", time=NOW + 6 * HOUR + 60, reader_id="ann"),
+        event("sports-3", time=NOW + 9 * HOUR, reader_id="ann"),
+    ]
+    [probe] = sample_pages(logs.study(ARTICLES, events), 9, SETTINGS)
+    assert probe.time == pytest.approx(NOW + 6 * HOUR - 0.001, abs=1e-4)
+    assert (probe.relevant, probe.candidate_ids) == (
+        ("sports-2",),
+        ("sports-1", "sports-2", "sports-3"),
+    )

@@ -11,6 +11,7 @@ from dateline.server.sources import files
 from dateline.server.sources.exporting import event_lines
 from dateline.server.sources.importing import ImportCounts, import_events
 from dateline.server.sources.values import Options
+from dateline.server.store import examples
 from dateline.v1.feed_service_pb2 import REASON_CODE_TRENDING_NEARBY
 from tests.server.in_process import DAY, HOUR, STRATEGIES, crowd, ids_in, scores_in, stories, story
 from tests.support import HOME, NOW, SUBJECTS, event, refused
@@ -100,12 +101,12 @@ def test_sign_ups_that_only_wait_earn_nothing(server, regulars):
 def test_sign_ups_teach_the_shared_models_nothing(server, regulars):
     rng, ids = random.Random(0), [each["id"] for each in stories()]
     server.advance(NOW + DAY)
-    examples, embedder = len(server.learner._weights.examples), server.state.catalog.embedder
+    made, embedder = examples.count(server.backend.database), server.state.catalog.embedder
     clusters = server.state.votes.model, server.state.votes.centroids
     for token in sign_ups(server, 110, preferences={"sports": 10, "cooking": 9}):
         server.record([event(id) for id in rng.sample(ids, 5)], token)
     server.advance(NOW + DAY)
-    assert len(server.learner._weights.examples) == examples
+    assert examples.count(server.backend.database) == made
     assert server.state.catalog.embedder is embedder
     assert server.state.votes.model != clusters[0]
     assert np.array_equal(server.state.votes.centroids, clusters[1])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dateline.v1.article_pb2 import Article
 from tests.server.in_process import (
     DAY,
     HOUR,
@@ -146,3 +147,16 @@ def test_a_reader_of_50_000_articles(start_in_process):
     server.state.maintain()
     assert not server.state.votes.to_recount
     assert server.call("GetReader", token).reader.preferences["sports"] == 6
+
+
+@pytest.mark.parametrize("length", [0, 127, 2000])
+def test_a_reason_names_the_read_that_an_article_is_most_like(server, length):
+    read = story("sports-4", "sports") | {"id": "é" * 60 + "x" * (length // 2)}
+    read["title"] = read["title"].ljust(length, "!")
+    sequel = story("sequel", "sports", NOW + 9 * DAY) | {"body": read["body"][:150]}
+    server.publish([read | {"url": "https://news.example/read"}, sequel])
+    server.record([event(id, reader_id="ann") for id in ("sports-9", read["id"], "finance-1")])
+    server.advance(NOW + 9 * DAY)
+    [entry] = server.call("Recommend", reader_id="ann", candidate_ids=["sequel"]).recommendations
+    assert entry.reason.read == Article(id=read["id"], title=read["title"])
+    assert entry.reason.words and {*entry.reason.words} <= {*read["body"].split()}

@@ -78,16 +78,16 @@ def test_a_likeness_names_its_cause_and_words_that_the_reader_met(server):
     server.record(reads("ann", "sports", range(6), NOW - DAY, location=HOME))
     server.record(reads("ann", "finance", range(6), NOW - DAY, location=OFFICE))
     texts = {a["id"]: {*a["title"].split(), *a["body"].split()} for a in stories()}
-    for place, subject, cause in ((HOME, "sports", "READ_HERE"), (OFFICE, "finance", "READ_HERE")):
-        page = server.call("Recommend", reader_id="ann", location=place, page_size=3)
-        assert set(reasons_in(page).values()) == {cause}
-        met = set().union(*(texts[f"{subject}-{n}"] for n in range(6)))
+    for place, subject in ((HOME, "sports"), (OFFICE, "finance")):
+        page = server.call("Recommend", reader_id="ann", location=place, page_size=5)
+        assert "READ_HERE" in {*reasons_in(page).values()} <= {"READ_HERE", "INTERESTS"}
         for entry in page.recommendations:
-            assert 1 <= len(entry.reason.words) <= 3
-            assert set(entry.reason.words) <= texts[entry.article.id] & met
+            if read := entry.reason.read.id:
+                assert read in {f"{subject}-{n}" for n in range(6)}
+                assert set(entry.reason.words) <= texts[entry.article.id] & texts[read]
     for place in (None, {"latitude": 40, "longitude": -70}):
         page = server.call("Recommend", reader_id="ann", location=place, page_size=3)
-        assert set(reasons_in(page).values()) <= {"INTERESTS", "RECENT_READS"}
+        assert set(reasons_in(page).values()) <= {"INTERESTS", "RECENT_READS", "CATEGORY"}
 
 
 def test_other_reasons_tell_the_truth(server):
@@ -111,4 +111,4 @@ def test_similar_articles_share_the_subject_whatever_is_popular(server):
         scores = [entry.score for entry in page.recommendations]
         assert scores == sorted(scores, reverse=True)
         assert set(reasons_in(page).values()) == {"SIMILAR_ARTICLE"}
-        assert page.recommendations[0].reason.words
+        assert not any(entry.reason.HasField("read") for entry in page.recommendations)

@@ -5,6 +5,7 @@ from structlog.testing import capture_logs
 
 from dateline.model.content.places.geoparser import Geoparser
 from dateline.server.learning.enrichment import steps
+from dateline.server.store import articles as stored
 from dateline.server.store import enrichments
 from tests.server.in_process import DAY, HOUR, ids_in, stories, whole
 from tests.server.news import HOBART, get, local, news, places_of, quake
@@ -70,10 +71,9 @@ def test_an_untagged_articles_words_are_those_of_its_language(server):
     other = "The mayor said that the school and the library are to open at the end of the week"
     articles = [news("a", UNTAGGED["en"], language=""), news("b", other, language="")]
     enriched(server, articles)
-    server.record([event("a", reader_id="ann")])
     for _ in ("as detected", "after the same is published again"):
-        [entry] = server.call("Recommend", reader_id="ann").recommendations
-        assert sorted(entry.reason.words) == ["end", "mayor"]
+        [bag] = stored.bags(server.backend.database, [2])
+        assert {"mayor", "school"} < {*bag.labels} and not {"the", "to", "and"} & {*bag.labels}
         server.publish(articles)
 
 

@@ -1,14 +1,22 @@
 """The blend learns from traffic, and only from what was known before each read."""
 
 import random
+from itertools import chain
 
 import numpy as np
 import pytest
 
+from dateline.model.ranking import training
+from dateline.model.ranking.biases import Biases
+from dateline.model.ranking.score import PRIOR
+from dateline.model.ranking.signals import INDEX
 from dateline.model.stats import counters, live
-from dateline.server.learning.weights import WeightsJob
+from dateline.server.learning.sampler import SamplerJob
+from dateline.server.state.specs import EXAMPLE, WEIGHTS
+from dateline.server.store import examples as stored
+from dateline.server.store import log
 from tests.model.logs import entry, log_of
-from tests.server.in_process import HOUR, reads, stories, subjects_in
+from tests.server.in_process import DAY, HOUR, crowd, reads, stories, subjects_in
 from tests.support import NOW, SUBJECTS, event
 
 
@@ -33,8 +41,14 @@ def test_weights_follow_what_this_deployments_readers_do(server):
     assert np.array_equal(server.state.weights, learned)
 
 
-def examples(learner):
-    return [example.values for example in learner._weights.examples]
+def examples(server):
+    server.learner.state.maintain()
+    server.learner._sampler.run(server.learner.state)
+    return list(map(training.from_bytes, stored.load(server.backend.database, EXAMPLE)))
+
+
+def are_equal(some, others):
+    return len(some) == len(others) and all(map(np.array_equal, chain(*some), chain(*others)))
 
 
 @pytest.mark.parametrize("restarted", [False, True])
@@ -52,32 +66,137 @@ def test_what_happens_after_a_read_is_in_none_of_its_signals(start_in_process, r
                 server.record(reads(name, "cooking", range(5), NOW - 10, "SEEN"))
         if restarted:
             server.restart()
-        server.learner.state.maintain()
-        return examples(server.learner)[:3]
+        return examples(server)[:3]
 
     alone = first_examples(False)
-    assert len(alone) == 3 and all(map(np.array_equal, alone, first_examples(True)))
+    assert len(alone) == 3 and are_equal(alone, first_examples(True))
 
 
 def test_reads_that_shaped_the_content_model_are_no_examples(server):
     server.record(reads("ann", "sports", range(3), NOW))
     server.publish(stories(prefix="new-"))
     server.advance(NOW)
-    assert len(examples(server.learner)) == 3
+    assert len(examples(server)) == 3
+    server.backend.database.write(lambda sql: sql.run("DELETE FROM examples"))
     server.restart()
-    assert not examples(server.learner)
+    assert not examples(server)
 
 
-def test_a_late_read_is_no_example(server):
-    server.record(reads("ann", "sports", [9], NOW))
-    server.record(reads("bob", "sports", [9], NOW - HOUR))
-    assert len(examples(server.learner)) == 1
+def test_a_read_that_comes_after_its_future_gives_the_same_example(start_in_process):
+    def example(is_late):
+        server = start_in_process()
+        server.publish(stories(5))
+        server.advance(NOW)
+        server.record(reads("ann", "sports", [0], NOW - 900) + crowd("sports-2", 5, NOW - 800))
+        server.record(reads("bob", "cooking", [0], NOW - 850))  # the first to be late
+        own = reads("ann", "sports", [1], NOW - 600, dwell={"seconds": 300})
+        future = [
+            *crowd("sports-1", 9, NOW - 500),
+            *crowd("sports-1", 9, NOW - 400, "LIKE"),
+            *reads("ann", "finance", [1], NOW - 300),
+        ]
+        # Both have as many entries before the read, since its position draws its negatives.
+        idle = crowd("science-1", len(future), NOW - 700, "VOTE_WITHDRAWN")
+        server.record(future if is_late else idle)
+        server.record(own)
+        position = log.head(server.backend.database)
+        server.set_time(NOW + HOUR)
+        examples(server)
+        query = "SELECT data FROM examples WHERE position = ?"
+        return [training.from_bytes(*row) for row in server.backend.database.run(query, [position])]
+
+    [prompt] = example(False)
+    assert prompt.values[INDEX["reads_30_minutes"]].any() and are_equal([prompt], example(True))
+
+
+def test_a_read_from_yesterdays_outbox_teaches_all_but_what_others_did(server):
+    server.record(crowd("sports-9", 3))
+    server.record(reads("bob", "sports", [8, 9], NOW - DAY))
+    values = examples(server)[-1].values[:, 0]
+    assert values[INDEX["here_lsi"]] > 0.2
+    assert not any(values[INDEX[name]] for name in ("reads_1_day", "read_next", "item2vec"))
+
+
+def test_five_minute_reads_change_the_weights(server):
+    rng = random.Random(0)
+    for n in range(450):
+        server.set_time(now := NOW + 30 * n)
+        server.record([event("science-0", "SEEN", now, reader_id=f"other-{n}")])
+        ids = [f"{subject}-{rng.randrange(20)}" for subject in rng.sample(list(SUBJECTS), 2)]
+        fields = {"reader_id": f"r{n}", "dwell": {"seconds": 300}}
+        server.record([event(id, time=now - 600 + 300 * k, **fields) for k, id in enumerate(ids)])
+    server.advance(now)
+    assert server.state.weights[:, INDEX["here_lsi"]].min() < PRIOR[0, INDEX["here_lsi"]] / 2
+
+
+def page(reader_id, ids, read, time, positions=True):
+    """The impressions of some articles, and then the reads of some of them."""
+    fields = {"reader_id": reader_id}
+    seen = [
+        event(id, "SEEN", time, position=n * positions, **fields) for n, id in enumerate(ids, 1)
+    ]
+    return seen + [event(id, time=time + 1, **fields) for id in read]
+
+
+def test_a_read_is_set_against_what_was_passed_over(server):
+    server.record(page("ann", ["cooking-9"], [], NOW - HOUR))
+    shown = ["sports-1", "finance-1", "sports-2", "science-1"]
+    server.record(page("ann", shown, ["sports-2", "science-1"], NOW - 1))
+    found = examples(server)
+    assert [each.is_page for each in found] == [False, True] * 2
+    read, *passed_over = np.exp(Biases(*found[1].values[len(INDEX) :]).position)
+    assert [read, *sorted(passed_over)] == pytest.approx([1 / 2, 1 / np.log2(3), 1], abs=0.01)
+    assert not found[3].values[INDEX["here_words"]].any()  # The page came before both reads.
+
+
+def test_what_is_shown_to_all_and_seldom_chosen_loses_to_what_is_chosen_when_shown(server):
+    """By reads alone, the first is the more popular."""
+    rng = random.Random(0)
+    for n in range(300):
+        shown = [
+            "sports-1",
+            "sports-2",
+            f"{rng.choice(['cooking', 'finance'])}-{rng.randrange(20)}",
+        ]
+        server.record(page(f"r{n}", shown, rng.choices(shown, [1, 1, 3]), NOW - 1, positions=False))
+    server.advance(NOW)
+    assert server.feed(strategy="STRATEGY_TRENDING")[0].startswith("sports")
+    assert "sports" not in subjects_in(server.feed(page_size=3))
+
+
+def test_examples_add_up_across_restarts(server):
+    for first in range(0, 60, 20):
+        assert not server.state.model(WEIGHTS)
+        for n in range(first, first + 20):
+            server.record(reads(f"r{n}", "cooking", range(7), NOW))
+        server.advance(NOW)
+        server.restart()
+    assert len(examples(server)) == 420 and server.state.model(WEIGHTS)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_an_erased_readers_examples_leave_with_them(server, is_stored):
+    server.record(reads("ann", "sports", range(3), NOW) + reads("bob", "sports", range(2), NOW))
+    server.learner.state.maintain()
+    assert not is_stored or len(examples(server)) == 5
+    server.call("DeleteReader", reader_id="ann")
+    assert len(examples(server)) == 2
+
+
+def test_examples_expire_with_their_reads(start_in_process):
+    server = start_in_process(read_days=5)
+    server.publish(stories(5))
+    server.advance(NOW)
+    server.record(reads("ann", "sports", range(3), NOW))
+    assert len(examples(server)) == 3
+    server.advance(NOW + 6 * DAY)
+    assert not examples(server)
 
 
 def test_the_sample_thins_out_as_traffic_grows(server):
     entries = log_of([entry(reader, 1) for reader in range(1, 200_001)])
-    job, counted, drawn = WeightsJob(server.backend.database, {}), live.empty(), []
+    job, counted, drawn = SamplerJob(server.backend.database), live.empty(), []
     for batch in np.split(entries, 10):
-        drawn.append(len(job.sample(batch, counters.totals(counted.counts))))
-        live.record(counted, batch)
+        drawn.append(len(list(job.sample(batch, counters.totals(counted.counts)))))
+        server.state.record(counted, batch)
     assert drawn == sorted(drawn, reverse=True) and 0 < drawn[-1] < drawn[0] / 10

@@ -38,12 +38,14 @@ def event(
     *,
     dwell: float | None = None,
     feed_id: str = "",
+    position: int = 0,
     reader_id: str = "",
     at: float | None = None,
 ) -> Event:
     """An event with a new id, stamped now unless `at` is given. `dwell` is in seconds.
 
-    Build it once, when it happens: the id is what makes a second upload count for nothing.
+    `position` is the article's in its feed, from 1. Build an event once, when it happens: the id
+    is what makes a second upload count for nothing.
     """
     made = Event(
         id=uuid.uuid4().hex,
@@ -53,6 +55,7 @@ def event(
         event_time=timestamp(time.time() if at is None else at),
         location=location,
         feed_id=feed_id,
+        position=position,
     )
     if dwell is not None:
         made.dwell.FromTimedelta(timedelta(seconds=dwell))

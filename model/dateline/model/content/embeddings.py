@@ -7,7 +7,14 @@ import numpy as np
 
 from dateline.model.compiled import I64, Array, long_kernel
 from dateline.model.content import text, topics
-from dateline.model.content.representations import REPRESENTATIONS, Documents, Parameters
+from dateline.model.content.representations import (
+    MEANING,
+    NO_ENCODINGS,
+    OF_WORDS,
+    REPRESENTATIONS,
+    Documents,
+    Parameters,
+)
 from dateline.model.content.taste import Reads
 from dateline.model.top_k import top_k
 
@@ -20,7 +27,7 @@ LABEL_BYTES = 32
 
 
 class Embeddings(NamedTuple):
-    dense: Array  # int8 [N, WIDTH]: the representations side by side
+    dense: Array  # int8 [N, WIDTH or less]: the representations side by side
     terms: Array  # uint16 [N, TERMS], strongest first
     strengths: Array  # uint8 [N, TERMS]
     labels: Array  # uint8 [N, LABELS, LABEL_BYTES]: UTF-8, padded with zeros
@@ -30,21 +37,32 @@ class Embeddings(NamedTuple):
 class Embedder(NamedTuple):
     topics: topics.Topics
     fitted: Mapping[str, Parameters]  # by representation's name
+    encoder: str = ""  # the id of the one whose encodings it takes, if any
+
+    @property
+    def encoding_width(self) -> int:
+        return len(self.fitted[MEANING.name]["centre"]) if self.encoder else 0
 
     def to_arrays(self) -> dict[str, Array]:
-        return self.topics._asdict() | {
-            f"{representation}_{name}": array
-            for representation, parameters in self.fitted.items()
-            for name, array in parameters.items()
-        }
+        return (
+            self.topics._asdict()
+            | {"encoder": np.array(self.encoder)}
+            | {
+                f"{representation}_{name}": array
+                for representation, parameters in self.fitted.items()
+                for name, array in parameters.items()
+            }
+        )
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Embedder":
+        encoder = str(arrays.get("encoder", ""))  # Format 1 has none.
         fitted = {
             each.name: {name: arrays[f"{each.name}_{name}"] for name in each.parameters}
-            for each in REPRESENTATIONS
+            for each in (REPRESENTATIONS if encoder else OF_WORDS)
         }
-        return cls(topics.Topics(**{name: arrays[name] for name in topics.Topics._fields}), fitted)
+        model = topics.Topics(**{name: arrays[name] for name in topics.Topics._fields})
+        return cls(model, fitted, encoder)
 
 
 def layout() -> list[object]:
@@ -60,20 +78,29 @@ def untrained(lda_topics: int) -> Embedder:
 
 
 def fit(model: topics.Topics, corpus: text.Corpus) -> Embedder:
-    """Fit every representation to a corpus, with no reads."""
+    """Fit the representations of words to a corpus, with no reads."""
     return _fit(Documents(model, corpus), kept={})
 
 
 def fit_to_reads(embedder: Embedder, corpus: text.Corpus, reads: Reads) -> Embedder:
-    """Fit again the representations that learn from reads, of articles in `corpus`."""
-    kept = {r.name: embedder.fitted[r.name] for r in REPRESENTATIONS if not r.learns_from_reads}
+    """An embedder of words, whose representations that learn from reads are fitted to these."""
+    kept = {r.name: embedder.fitted[r.name] for r in OF_WORDS if not r.learns_from_reads}
     return _fit(Documents(embedder.topics, corpus, reads), kept)
 
 
-def embed(embedder: Embedder, bags: Sequence[text.Bag]) -> Embeddings:
+def fit_to_encodings(embedder: Embedder, encoder: str, encodings: Array) -> Embedder:
+    """Add the meaning space to an embedder of words."""
+    fitted = MEANING.fit(Documents(embedder.topics, text.corpus([]), encodings=encodings))
+    return Embedder(embedder.topics, {**embedder.fitted, MEANING.name: _narrowed(fitted)}, encoder)
+
+
+def embed(
+    embedder: Embedder, bags: Sequence[text.Bag], encodings: Array = NO_ENCODINGS
+) -> Embeddings:
+    """`encodings` is [bags, embedder.encoding_width]."""
     corpus = text.corpus(bags)
-    documents = Documents(embedder.topics, corpus)
-    for each in REPRESENTATIONS:
+    documents = Documents(embedder.topics, corpus, encodings=encodings)
+    for each in REPRESENTATIONS if embedder.encoder else OF_WORDS:
         documents.vectors[each] = each.embed(embedder.fitted[each.name], documents)
     weights = topics.tfidf(embedder.topics, corpus)
     terms, strengths, best = _top_terms(corpus.offsets, corpus.ids, weights)
@@ -93,11 +120,15 @@ def embed(embedder: Embedder, bags: Sequence[text.Bag]) -> Embeddings:
 
 def _fit(documents: Documents, kept: Mapping[str, Parameters]) -> Embedder:
     fitted = dict(kept)
-    for each in REPRESENTATIONS:
+    for each in OF_WORDS:
         if each.name not in kept:
-            fitted[each.name] = {n: x.astype(np.float32) for n, x in each.fit(documents).items()}
+            fitted[each.name] = _narrowed(each.fit(documents))
         documents.vectors[each] = each.embed(fitted[each.name], documents)
     return Embedder(documents.topics, fitted)
+
+
+def _narrowed(fitted: Parameters) -> Parameters:
+    return {name: array.astype(np.float32) for name, array in fitted.items()}
 
 
 @long_kernel

@@ -1,7 +1,8 @@
 """The dense representations in which articles are compared. Each is a span of one vector.
 
 LSI and LDA match subjects. The taste space keeps of those only what predicts that one reader will
-read two articles at one place. Words, which match names, are sparse: see `embeddings`.
+read two articles at one place. Meaning comes from a sentence encoder, if there is one. Words, which
+match names, are sparse: see `embeddings`.
 """
 
 from abc import ABC, abstractmethod
@@ -17,6 +18,7 @@ from dateline.model.content import taste, topics
 from dateline.model.content.text import Corpus
 
 Parameters = Mapping[str, Array]
+NO_ENCODINGS = np.empty((0, 0), np.int8)
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Documents:
     topics: topics.Topics
     corpus: Corpus
     reads: taste.Reads = taste.NO_READS  # of these articles
+    encodings: Array = field(default_factory=NO_ENCODINGS.copy)  # zeros where one has none
     # In the representations that stand earlier in REPRESENTATIONS.
     vectors: dict["Representation", Array] = field(default_factory=dict)
 
@@ -112,10 +115,29 @@ class Taste(Representation):
         return np.hstack([documents.vectors[LSI], documents.vectors[LDA]])
 
 
+class Meaning(Representation):
+    """The principal components of a sentence encoder's vectors."""
+
+    parameters = ("centre", "axes")
+
+    def fit(self, documents: Documents) -> Parameters:
+        vectors = _unit(documents.encodings.astype(np.float32))
+        centred = vectors - _mean(vectors)
+        _, axes = taste.strongest(*np.linalg.eigh(centred.T @ centred), self.width)
+        return {"centre": _mean(vectors), "axes": axes}
+
+    def embed(self, fitted: Parameters, documents: Documents) -> Array:
+        vectors = _unit(documents.encodings.astype(np.float32))
+        is_encoded = vectors.any(axis=1, keepdims=True)
+        return _unit((vectors - fitted["centre"]) @ fitted["axes"] * is_encoded)
+
+
 LSI = Lsi("lsi", topics.LSI_DIMENSIONS)
 LDA = Lda("lda", 32)
 TASTE = Taste("taste", 32)
-REPRESENTATIONS = (LSI, LDA, TASTE)
+MEANING = Meaning("meaning", 48)
+OF_WORDS = (LSI, LDA, TASTE)
+REPRESENTATIONS = (*OF_WORDS, MEANING)  # Without an encoder, a vector stops before the last.
 
 WIDTH = sum(each.width for each in REPRESENTATIONS)
 

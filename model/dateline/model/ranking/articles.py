@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import I64, Array, jitable, leaf
+from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.prefetch import prefetch
 from dateline.model.ranking import attributes
 
@@ -30,6 +30,7 @@ LISTING = np.dtype(
     align=True,
 )
 NO_PLACE = -1
+GROUPS = attributes.CATEGORY, attributes.SOURCE  # whose main values have counts of their own
 
 
 class Articles(NamedTuple):
@@ -66,6 +67,17 @@ def same_outlet(articles: Articles, one: np.void, other: np.void) -> bool:
 def main_values(articles: Articles, attribute: int, rows: Array) -> Array:
     """The id of each article's first value of an attribute."""
     return np.asarray(articles.values[articles.listings["offsets"][rows, attribute]])
+
+
+@fixed_kernel
+def groups_of(articles: Articles, entries: Array) -> Array:
+    """int64 [log entries, GROUPS]: the ids of their articles' main values, or 0."""
+    found = np.zeros((len(entries), len(GROUPS)), np.int64)
+    for i, entry in enumerate(entries):
+        at = row(articles, entry["article"])
+        for g in range(len(GROUPS) if at >= 0 else 0):
+            found[i, g] = articles.values[articles.listings[at]["offsets"][GROUPS[g]]]
+    return found
 
 
 @leaf

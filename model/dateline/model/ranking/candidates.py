@@ -17,20 +17,22 @@ class Candidates(NamedTuple):
     now: float
     rows: Array  # int32 [n]
     listings: Array  # LISTING [n]
+    values: Array  # as in Articles
     numbers: Index  # `position(numbers, number)` is an article's i, or -1
     counts: Array  # float32 [counters, n], as of now
     totals: Array  # float32 [counters]: the same, of all the articles that there are
+    table: Array  # of all the counters
     votes: Array  # int32 [n]: everyone's likes less dislikes
     word_cosines: Array  # float32 [n, BY_WORD], with the profile; zeros until `match_words`
 
 
 @jitable
-def gather(listings: Array, rows: Array, table: Array, votes: Array, now: float) -> Candidates:
+def gather(articles: Articles, rows: Array, table: Array, votes: Array, now: float) -> Candidates:
     """`table` holds the counters, and `votes` is by article's number."""
     own, numbers = np.empty(len(rows), LISTING), np.empty(len(rows), np.int64)
     own_votes = np.empty(len(rows), np.int32)
     for i, at in enumerate(rows):
-        own[i] = listings[at]
+        own[i] = articles.listings[at]
         numbers[i] = own[i]["number"]
         own_votes[i] = net_votes(votes, numbers[i])
         tables.prefetch_entry(table, numbers[i])
@@ -43,9 +45,11 @@ def gather(listings: Array, rows: Array, table: Array, votes: Array, now: float)
         now=now,
         rows=rows,
         listings=own,
+        values=articles.values,
         numbers=index_of(numbers),
         counts=counts,
         totals=totals[:, 0],
+        table=table,
         votes=own_votes,
         word_cosines=np.zeros((len(rows), len(BY_WORD)), np.float32),
     )

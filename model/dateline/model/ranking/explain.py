@@ -1,67 +1,157 @@
-"""Why an article is on a page: a reason, and the words that it shares with the reader's history."""
+"""Why an article is on a page: a reason and, for a likeness, the read that bears it out."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import F32, Array, jitable, leaf
-from dateline.model.content.embeddings import LABELS
-from dateline.model.ranking.profile import ALWAYS, BY_WORD, HERE, LATELY, Profile
+from dateline.model.compiled import I64, Array, jitable, leaf
+from dateline.model.content.representations import LSI, span
+from dateline.model.ranking import likeness
+from dateline.model.ranking.candidates import Candidates
+from dateline.model.ranking.profile import ALWAYS, BY_WORD, HERE, LAST_FEW, products
+from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals import INDEX, SIGNALS
 from dateline.model.top_k import argmax
 
-WORDS = 3
 _LEAST_SHARE = 0.05  # a reason that adds less to the score is not worth giving
-_PROMOTION = INDEX["promotion"]
+_PLACE_SHARE = 0.1  # of what likeness adds, the place must account for this much
+_NEAR = 0.25  # the nearness from which a read was made here
+_READS_HERE = 3  # fewer make no habit
+_ON_SUBJECT = 0.25  # the cosine with the reader's profile, in LSI, that bears out an interest
+
+_REASONS = len(Reason)
 _REASON_OF = np.array([signal.reason for signal in SIGNALS], np.int64)
-# By reason: the column of `Profile.words` that its words come from, or -1 if it has no words.
-_WEIGHTING_OF = {Reason.READ_HERE: HERE, Reason.INTERESTS: ALWAYS, Reason.RECENT_READS: LATELY}
-_COLUMN_OF = np.full(max(Reason) + 1, -1)
-_COLUMN_OF[list(_WEIGHTING_OF)] = list(map(BY_WORD.index, _WEIGHTING_OF.values()))
+_PROMOTION, _HERE_WORDS, _HERE_LSI = INDEX["promotion"], INDEX["here_words"], INDEX["here_lsi"]
+_HERE_COLUMN, _ALWAYS_COLUMN = BY_WORD.index(HERE), BY_WORD.index(ALWAYS)
+_BY_PLACE = tuple(
+    (index, *span(signal.scanned.representation))
+    for index, signal in enumerate(SIGNALS)
+    if signal.reason == Reason.READ_HERE and signal.scanned and index != _HERE_WORDS
+)
+_LSI_START, _LSI_STOP = span(LSI)
+
+
+class Explanations(NamedTuple):
+    """For each slot of a page."""
+
+    reasons: Array  # int32: its Reason
+    like: Array  # int32: the row of the read that its article is most like, or -1
+    words: Array  # int8 [slots, WORDS]: which of its labels that read shares; then -1
 
 
 @jitable
-def reasons(
-    values: Array, weights: Array, page: Array, slot_reasons: Array, knows_place: bool
-) -> Array:
-    """int32: for each candidate on the page, the Reason whose signals add most to its score."""
-    found = np.full(len(page), Reason.FRESH.value, np.int32)
-    shares = np.zeros((len(page), len(_COLUMN_OF)), np.float32)
+def explain(
+    context: Context,
+    candidates: Candidates,
+    values: Array,
+    weights: Array,
+    page: Array,
+    slot_reasons: Array,
+) -> Explanations:
+    """The Reason whose signals add most to a score, among those that a reader would believe."""
+    rows, reads = candidates.rows[page], len(context.history.reads)
+    found = Explanations(
+        reasons=slot_reasons[: len(page)].copy(),
+        like=np.full(len(page), -1, np.int32),
+        words=np.full((len(page), likeness.WORDS), -1, np.int8),
+    )
+    shares = np.zeros((len(page), _REASONS), np.float32)
     for s in range(len(weights)):
-        is_nowhere = _REASON_OF[s] == Reason.READ_HERE and not knows_place
-        reason = Reason.INTERESTS.value if is_nowhere else _REASON_OF[s]
         for k, i in enumerate(page):
-            shares[k, reason] += weights[s] * values[s, i]
+            shares[k, _REASON_OF[s]] += weights[s] * values[s, i]
+    gains = _gains_by_place(context, candidates, values, weights, page, rows)
+    subject = _always(context, I64(_LSI_START), I64(_LSI_STOP), rows)
+    cosines = likeness.word_cosines(context.articles, context.profile, rows, reads)
     for k, i in enumerate(page):
-        most = _LEAST_SHARE
-        for reason in range(len(_COLUMN_OF)):
-            if reason != Reason.UNSPECIFIED and shares[k, reason] > most:
-                found[k], most = reason, shares[k, reason]
-        if slot_reasons[k] != Reason.UNSPECIFIED:
-            found[k] = slot_reasons[k]
         if values[_PROMOTION, i]:
-            found[k] = Reason.EDITORS_PICK.value
-    return found
-
-
-@jitable
-def words(profile: Profile, terms: Array, rows: Array, reasons: Array) -> Array:
-    """int8 [rows, WORDS]: which of each article's labels weigh most in the history; then -1."""
-    found = np.full((len(rows), WORDS), -1, np.int8)
-    shared = np.empty(LABELS, np.float32)
-    for k in range(len(rows)):
-        column = _COLUMN_OF[reasons[k]]
-        if column >= 0:
-            for j in range(LABELS):
-                shared[j] = profile.words[profile.slots[terms[rows[k], j]], column]
-            _take_heaviest(shared, found[k])
+            found.reasons[k] = Reason.EDITORS_PICK.value
+        if found.reasons[k] == Reason.UNSPECIFIED:
+            on_subject = max(subject[k], values[_HERE_LSI, i])
+            _choose(context, shares[k], gains[k], on_subject, cosines[k], I64(rows[k]), found, k)
     return found
 
 
 @leaf
-def _take_heaviest(weights: Array, out: Array) -> None:
-    least = F32(0)
-    for w in range(len(out)):
-        j = argmax(weights)
-        if weights[j] <= least:
+def _choose(
+    context: Context,
+    shares: Array,
+    gain: float,
+    subject: float,
+    cosines: Array,
+    at: int,
+    found: Explanations,
+    k: int,
+) -> None:
+    """`shares` is by Reason, and `cosines` by read. `at` is the row of the article in slot k."""
+    here, interests, fresh = Reason.READ_HERE.value, Reason.INTERESTS.value, Reason.FRESH.value
+    is_by_place = gain > _PLACE_SHARE * (shares[here] + shares[interests])
+    shares[interests] += shares[here]
+    shares[here] = shares[Reason.UNSPECIFIED.value] = 0
+    shares[fresh] = max(shares[fresh], _LEAST_SHARE)
+    while True:
+        reason, like = argmax(shares), -1
+        if reason == interests:
+            like = _most_like(context, at, cosines, _NEAR) if is_by_place else -1
+            reason = here if like >= 0 else interests
+            like = like if like >= 0 else _most_like(context, at, cosines, 0.0)
+            is_believed = like >= 0 or subject >= _ON_SUBJECT
+        elif reason == Reason.RECENT_READS:
+            like = _most_like(context, at, cosines[:LAST_FEW], 0.0)
+            is_believed = like >= 0
+        else:
+            is_believed = True
+        if is_believed:
+            found.reasons[k], found.like[k] = reason, like
+            if like >= 0:
+                likeness.shared_keywords(context.articles, at, like, found.words[k])
             return
-        out[w], least, weights[j] = j, max(least, weights[j] / F32(5)), 0
+        shares[reason] = 0
+
+
+@leaf
+def _most_like(context: Context, at: int, cosines: Array, least_nearness: float) -> int:
+    """The row of the read, among those so near, that shares most words; -1 if it is not alike."""
+    articles, rows, best = context.articles, context.profile.rows, -1
+    for d in range(len(cosines)):
+        is_better = cosines[d] > (cosines[best] if best >= 0 else 0)
+        if is_better and context.profile.nearness[d] >= least_nearness:
+            is_nameable = rows[d] != at and not articles.listings[rows[d]]["retracted"]
+            best = d if is_nameable else best
+    if best < 0 or not likeness.are_plainly_alike(articles, at, I64(rows[best]), cosines[best]):
+        return -1
+    return int(rows[best])
+
+
+@jitable
+def _gains_by_place(
+    context: Context,
+    candidates: Candidates,
+    values: Array,
+    weights: Array,
+    page: Array,
+    rows: Array,
+) -> Array:
+    """How much less each would score if the reads that were made here counted like any other."""
+    gains, reads_here = np.zeros(len(page), np.float32), 0
+    for nearness in context.profile.nearness:
+        reads_here += nearness >= _NEAR
+    if reads_here < _READS_HERE:
+        return gains
+    for k, i in enumerate(page):
+        words = candidates.word_cosines[i]
+        gains[k] = weights[_HERE_WORDS] * (words[_HERE_COLUMN] - words[_ALWAYS_COLUMN])
+    for signal, start, stop in _BY_PLACE:
+        always = _always(context, start, stop, rows)
+        for k, i in enumerate(page):
+            gains[k] += weights[signal] * (values[signal, i] - always[k])
+    return gains
+
+
+@jitable
+def _always(context: Context, start: int, stop: int, rows: Array) -> Array:
+    """Some articles' cosines with all that the reader has read, in one span."""
+    cosines = np.zeros(len(rows), np.float32)
+    wanted = context.profile.dense[ALWAYS, start:stop]
+    products(wanted, context.articles.dense, np.uint64(start), rows, cosines)
+    return cosines

@@ -12,7 +12,7 @@ from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.content.embeddings import UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.ranking import signals
-from dateline.model.ranking.articles import row
+from dateline.model.ranking.articles import Articles, row
 from dateline.model.ranking.candidates import gather
 from dateline.model.ranking.eligibility import Verdict, timeliness
 from dateline.model.ranking.groups import Groups
@@ -37,7 +37,7 @@ _SCANNED = tuple(
 
 
 class ScanIndex(NamedTuple):
-    columns: Array  # int8 [WIDTH, rows]: the dense vectors, one dimension after another
+    columns: Array  # int8 [width, rows]: the dense vectors, one dimension after another
     static_scores: Array  # int16 [sets of weights, rows]
     groups: Groups
 
@@ -53,12 +53,12 @@ class StaticInputs(NamedTuple):
 
 
 @fixed_kernel
-def set_static_scores(inputs: StaticInputs, listings: Array, rows: Array, scores: Array) -> None:
+def set_static_scores(inputs: StaticInputs, articles: Articles, rows: Array, scores: Array) -> None:
     values = np.zeros((signals.COUNT, len(rows)), np.float32)
-    signals.compute_static(gather(listings, rows, inputs.counts, inputs.votes, inputs.tick), values)
+    signals.compute_static(gather(articles, rows, inputs.counts, inputs.votes, inputs.tick), values)
     for weight_set in range(len(inputs.weights)):
         for i, static in enumerate(score(values, inputs.weights[weight_set])):
-            listing = listings[rows[i]]
+            listing = articles.listings[rows[i]]
             # The first moment of this tick at which the article could be eligible.
             first = min(max(listing["publish_time"], inputs.tick), inputs.tick + TICK_SECONDS)
             is_live = timeliness(listing, first, inputs.max_age) == Verdict.ELIGIBLE
@@ -71,7 +71,7 @@ def scores(context: Context, index: ScanIndex, weights: Array, in_visit: float) 
     """int16 [rows]; INELIGIBLE for an article that no feed can hold in this tick."""
     articles, history = context.articles, context.history
     static = index.static_scores[IN_VISIT if in_visit > 0.5 else ARRIVING, : articles.size]
-    dimensions, factors = _strongest_dimensions(context.profile.dense, weights)
+    dimensions, factors = _strongest_dimensions(context.profile.dense, weights, len(index.columns))
     found = np.zeros(len(static), np.int16)
     _scan(index.columns, static, dimensions, factors, found)
     for skip in history.skipped:
@@ -83,7 +83,7 @@ def scores(context: Context, index: ScanIndex, weights: Array, in_visit: float) 
 
 
 @jitable
-def _strongest_dimensions(profile: Array, weights: Array) -> tuple[Array, Array]:
+def _strongest_dimensions(profile: Array, weights: Array, width: int) -> tuple[Array, Array]:
     """The dimensions that weigh most in all the cosines together, and the factor of each."""
     query = np.zeros(WIDTH, np.float32)
     for signal, weighting, (start, stop), share in _SCANNED:
@@ -94,7 +94,7 @@ def _strongest_dimensions(profile: Array, weights: Array) -> tuple[Array, Array]
         squares += query[i] * query[i]
         sizes[i] = abs(query[i])
     scale = min(1.0, 0.9 * _MOST / (UNIT * np.sqrt(_SPACES * squares)))
-    dimensions = top_k(sizes, I64(_DIMENSIONS), None, None)
+    dimensions = top_k(sizes[:width], I64(_DIMENSIONS), None, None)
     factors = np.empty(_DIMENSIONS, np.int16)
     for k in range(_DIMENSIONS):
         factors[k] = round(query[dimensions[k]] * scale)

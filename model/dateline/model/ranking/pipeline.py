@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import Array, borrowed, fixed_kernel, jitable
-from dateline.model.ranking import explain, profile, signals, stories
+from dateline.model.ranking import profile, signals, stories
 from dateline.model.ranking.articles import Articles, prefetch_rows
 from dateline.model.ranking.candidates import gather, match_words
+from dateline.model.ranking.explain import explain
 from dateline.model.ranking.first_stage import ScanIndex
 from dateline.model.ranking.query import Context, Query
 from dateline.model.ranking.rerank import rerank
@@ -22,8 +23,9 @@ class Ranking(NamedTuple):
     weights: Array  # float32 [signals], as mixed for this reader now
     scores: Array  # float32 [n]
     page: Array  # indices of candidates, in the order to show them
-    reasons: Array  # int32 [page]: each one's Reason
-    words: Array  # see `explain.words`
+    reasons: Array  # this and the next two are as in `Explanations`
+    like: Array
+    words: Array
 
 
 @fixed_kernel
@@ -38,7 +40,7 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
     rows = retrieve(context, index, query, weights, visit)
 
     prefetch_rows(articles, rows)
-    candidates = gather(articles.listings, rows, stats.counts, query.feedback.votes, context.now)
+    candidates = gather(articles, rows, stats.counts, query.feedback.votes, context.now)
     match_words(candidates, articles, context.profile)
     values = np.zeros((signals.COUNT, len(rows)), np.float32)
     signals.compute(context, candidates, values)
@@ -47,16 +49,16 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
 
     page, slot_reasons = rerank(context, query, candidates, scores, values, weights)
 
-    reasons = explain.reasons(values, weights, page, slot_reasons, context.profile.knows_place)
-    words = explain.words(context.profile, articles.terms, rows[page], reasons)
+    explained = explain(context, candidates, values, weights, page, slot_reasons)
     return Ranking(
         candidates=rows,
         values=values,
         weights=weights,
         scores=scores,
         page=page,
-        reasons=reasons,
-        words=words,
+        reasons=explained.reasons,
+        like=explained.like,
+        words=explained.words,
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model import geo
-from dateline.model.compiled import F32, Array, jitable
+from dateline.model.compiled import F32, Array, jitable, leaf
 from dateline.model.content.embeddings import TERM_BUCKETS, TERM_UNIT, TERMS, UNIT
 from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
 from dateline.model.decay import DAY, HOUR, decay
@@ -24,7 +24,7 @@ _PLACE_METERS = 150.0
 _EVEN_SHARE = 0.1  # of the weight at a place, spread over all reads
 _EVEN_READS = 0.3  # and this many reads' worth, so that an unknown place gets the general taste
 _HOUR_SPREAD = 2 * HOUR
-_LAST_FEW = 5
+LAST_FEW = 5
 _SPANS = tuple(map(span, REPRESENTATIONS))
 
 
@@ -32,10 +32,10 @@ class Profile(NamedTuple):
     """Scaled so that a product with an article's stored vector is a cosine."""
 
     rows: Array  # int32: of each read, then each dislike; -1 if the catalog lacks it
-    dense: Array  # float32 [WEIGHTINGS, WIDTH]
+    dense: Array  # float32 [WEIGHTINGS, WIDTH]; zeros in a span that the articles lack
     slots: Array  # uint16 [TERM_BUCKETS]: a term's row in `words`; row 0 is all zeros
     words: Array  # float32 [slots, BY_WORD]
-    knows_place: bool  # whether the reader has read anything near this fix
+    nearness: Array  # float32 [reads]: to this fix, from 0 to 1; 0 if either has none
 
 
 @jitable
@@ -45,15 +45,25 @@ def build(articles: Articles, history: History, now: float, fix: Fix) -> Profile
     for d in range(len(rows)):
         rows[d] = row(articles, reads[d]["article"] if d < len(reads) else disliked[d - len(reads)])
     prefetch_rows(articles, rows)
-    weights, knows_place = _weights(history, now, fix)
+    weights, nearness = _weights(history, now, fix)
     slots, words = _sum_words(articles.terms, articles.strengths, rows, weights)
     dense = _sum_dense(articles.dense, rows, weights)
-    return Profile(rows=rows, dense=dense, slots=slots, words=words, knows_place=knows_place)
+    return Profile(rows=rows, dense=dense, slots=slots, words=words, nearness=nearness)
+
+
+@leaf
+def products(wanted: Array, dense: Array, start: np.uint64, rows: Array, out: Array) -> None:
+    """Of a span of a profile with that span of some articles' vectors. A span of zeros is left."""
+    for i in range(len(rows) if wanted.any() else 0):
+        at, product = np.uint32(rows[i]), F32(0)
+        for j in range(len(wanted)):
+            product += wanted[j] * F32(dense[at, start + np.uint64(j)])
+        out[i] = product
 
 
 @jitable
-def _weights(history: History, now: float, fix: Fix) -> tuple[Array, bool]:
-    """Each read's, then each dislike's, weight in each weighting; and if any read was near here."""
+def _weights(history: History, now: float, fix: Fix) -> tuple[Array, Array]:
+    """Each read's, then each dislike's, weight in each weighting; and `Profile.nearness`."""
     reads, theta = history.reads, history.theta
     weights = np.zeros((len(reads) + len(history.disliked), len(WEIGHTINGS)), np.float32)
     for d in range(len(reads), len(weights)):
@@ -64,7 +74,8 @@ def _weights(history: History, now: float, fix: Fix) -> tuple[Array, bool]:
     topics = stpm.topics_at(
         history.gaussians, history.shares, fix.latitude, fix.longitude, fix.accuracy
     )
-    always = here = by_stpm = near = 0.0
+    always = here = by_stpm = 0.0
+    near = np.zeros(len(reads), np.float32)
     for d in range(len(reads)):
         read = reads[d]
         base = read["strength"] * decay(reads[0]["time"] - read["time"], _READ_LIFETIME)
@@ -72,7 +83,7 @@ def _weights(history: History, now: float, fix: Fix) -> tuple[Array, bool]:
             spread = blur + read["sigma"] ** 2
             apart = geo.squared_chord(read, x, y, z)
             nearness = math.sqrt(blur / spread) / (1 + apart / (4 * spread)) ** 2
-            near += nearness
+            near[d] = nearness
         else:
             # People keep hours, so the time of day stands in for a missing fix.
             days = (now - read["time"]) / DAY
@@ -84,7 +95,7 @@ def _weights(history: History, now: float, fix: Fix) -> tuple[Array, bool]:
         weights[d, ALWAYS] = base
         weights[d, HERE] = base * nearness
         weights[d, STPM] = base * (ratio or nearness)
-        if d < _LAST_FEW:
+        if d < LAST_FEW:
             weights[d, LATELY] = read["strength"] / (1 << d)
         always += base
         here += weights[d, HERE]
@@ -93,7 +104,7 @@ def _weights(history: History, now: float, fix: Fix) -> tuple[Array, bool]:
         share = weights[d, ALWAYS] / always
         weights[d, HERE] += share * (_EVEN_SHARE * here + _EVEN_READS)
         weights[d, STPM] += share * (_EVEN_SHARE * by_stpm + _EVEN_READS)
-    return weights, near > 0.5
+    return weights, near
 
 
 @jitable
@@ -104,7 +115,7 @@ def _sum_dense(vectors: Array, rows: Array, weights: Array) -> Array:
         for w in range(len(WEIGHTINGS) if rows[d] >= 0 else 0):
             weight = weights[d, w]
             if weight:
-                for i in range(WIDTH):
+                for i in range(vectors.shape[1]):
                     dense[w, i] += weight * F32(vectors[at, i])
     for w in range(len(WEIGHTINGS)):
         for start, stop in _SPANS:

@@ -1,16 +1,17 @@
-"""Each article's exponentially decayed counts of reads, visit starts and impressions."""
+"""Exponentially decayed counts of reads and impressions: by article, category and source."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, kernel, leaf
-from dateline.model.decay import DAY, HOUR, MINUTE
+from dateline.model.compiled import I64, Array, kernel, leaf
+from dateline.model.decay import DAY, HOUR, MINUTE, decay
 from dateline.model.stats import tables
 
-# What a counter counts, as bits. A visit start is the first read of a visit.
-IMPRESSION, READ, VISIT_START = 1, 2, 4
+# What a counter counts, as bits. A visit start is the first read of a visit, and a click is the
+# read of an article that its reader was shown.
+IMPRESSION, READ, VISIT_START, CLICK = 1, 2, 4, 8
 
 
 class Counter(NamedTuple):
@@ -33,12 +34,13 @@ READS_3H = _counter(READ, 3 * HOUR)
 READS_1D = _counter(READ, DAY)
 VISIT_STARTS_30M = _counter(VISIT_START, 30 * MINUTE)
 VISIT_STARTS_6H = _counter(VISIT_START, 6 * HOUR)
-IMPRESSIONS_1D = _counter(IMPRESSION, DAY)
+IMPRESSIONS_1D = _counter(IMPRESSION, DAY)  # each counts by its chance of `examination`
+CLICKS_1D = _counter(CLICK, DAY)
 
 LIFETIMES = tuple(counter.lifetime for counter in COUNTERS)
 _COUNTED = tuple(counter.counted for counter in COUNTERS)
 
-# By article. `readers` never decays.
+# By an article's number, or the id of a category or a source. `readers` never decays.
 ENTRY = np.dtype(
     [("key", "i8"), ("time", "f8"), ("readers", "i8"), ("counts", "f4", len(COUNTERS))], align=True
 )
@@ -54,20 +56,45 @@ class Totals(NamedTuple):
 
 
 @leaf
-def add(table: Array, article: int, counted: int, time: float, weight: float) -> None:
-    """Count an event. `counted` has a bit for each thing that it is."""
-    for key in (ALL_ARTICLES, _ALL_VISITS, article):
-        at, is_new = tables.claim(table, key, time)
-        entry = table[at]
-        counts, ahead = entry["counts"], time - entry["time"]
-        for c in range(len(LIFETIMES)):
-            # In float64, since a busy count is decayed by a tiny step millions of times.
-            kept = math.exp(-abs(ahead) / LIFETIMES[c])
-            old = 0.0 if is_new or counts[c] < 1e-12 else counts[c] * (kept if ahead > 0 else 1.0)
-            counts[c] = old + (counted & _COUNTED[c] != 0) * weight * (kept if ahead < 0 else 1.0)
-        flag = VISIT_START if key == _ALL_VISITS else READ
-        entry["readers"] = (0 if is_new else entry["readers"]) + (counted & flag != 0)
-        entry["time"] = max(time, entry["time"])
+def add(
+    table: Array, article: int, groups: Array, counted: int, time: float, weight: float
+) -> None:
+    """Count an event, also for the ids in `groups` that are positive. `counted` has its bits."""
+    _add(table, I64(ALL_ARTICLES), counted, time, weight)
+    _add(table, article, counted, time, weight)
+    for group in groups:
+        if group > 0:
+            _add(table, group, counted, time, weight)
+    visits = table[tables.claim(table, I64(_ALL_VISITS), time)[0]]
+    visits["readers"] += counted & VISIT_START != 0
+
+
+@leaf
+def _add(table: Array, key: int, counted: int, time: float, weight: float) -> None:
+    at, is_new = tables.claim(table, key, time)
+    entry = table[at]
+    counts, ahead = entry["counts"], time - entry["time"]
+    for c in range(len(LIFETIMES)):
+        # In float64, since a busy count is decayed by a tiny step millions of times.
+        kept = math.exp(-abs(ahead) / LIFETIMES[c])
+        old = 0.0 if is_new or counts[c] < 1e-12 else counts[c] * (kept if ahead > 0 else 1.0)
+        counts[c] = old + (counted & _COUNTED[c] != 0) * weight * (kept if ahead < 0 else 1.0)
+    entry["readers"] = (0 if is_new else entry["readers"]) + (counted & READ != 0)
+    entry["time"] = max(time, entry["time"])
+
+
+@leaf
+def count(table: Array, key: int, counter: int, now: float) -> float:
+    at = tables.find(table, key)
+    if at < 0:
+        return 0.0
+    return float(table[at]["counts"][counter] * decay(now - table[at]["time"], LIFETIMES[counter]))
+
+
+def estimate_clicks(table: Array) -> None:
+    """For a table from before clicks were counted."""
+    used, counts = np.flatnonzero(table["key"]), table["counts"]
+    counts[used, CLICKS_1D] = np.minimum(counts[used, READS_1D], counts[used, IMPRESSIONS_1D])
 
 
 def totals(table: Array) -> Totals:

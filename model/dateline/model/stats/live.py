@@ -1,7 +1,7 @@
 """All the live statistics, and how the log updates them.
 
-The tables are a function of the events and their order alone, so every follower of a log holds
-the same ones.
+The tables are a function of the events, their order and their articles' categories and sources, so
+every follower of a log holds the same ones.
 """
 
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
-from dateline.model.events import Kind, Reach, strength
+from dateline.model.events import Kind, Reach, examination, strength
 from dateline.model.geo import Fix
 from dateline.model.hashing import mix
 from dateline.model.stats import counters, covisitation, heavy_hitters, item2vec, regions, tables
@@ -47,16 +47,18 @@ def empty() -> Stats:
 
 
 @fixed_kernel
-def record(stats: Stats, entries: Array) -> None:
-    """Count the shared reads and impressions among log entries, in order. A repeat counts once."""
-    for entry in entries:
-        kind, article = entry["kind"], I64(entry["article"])
+def record(stats: Stats, entries: Array, groups: Array) -> None:
+    """Count the shared reads and impressions among log entries, in order. A repeat counts once.
+
+    `groups` is int64 [entries, any]: the ids of each one's category and source.
+    """
+    for i, entry in enumerate(entries):
         if entry["reach"] == Reach.OWN:
             continue
-        if kind == Kind.READ and _is_first(stats.counted, entry):
-            _record_read(stats, entry)
-        elif kind == Kind.SEEN and _is_first(stats.counted, entry):
-            counters.add(stats.counts, article, I64(counters.IMPRESSION), entry["time"], 1.0)
+        if entry["kind"] == Kind.READ and _is_first(stats.counted, entry):
+            _record_read(stats, entry, groups[i])
+        elif entry["kind"] == Kind.SEEN and _is_first(stats.counted, entry):
+            _record_impression(stats, entry, groups[i])
 
 
 @leaf
@@ -117,10 +119,11 @@ def _named(stats: Stats) -> dict[str, Array]:
 
 
 @jitable
-def _record_read(stats: Stats, read: np.void) -> None:
+def _record_read(stats: Stats, read: np.void, groups: Array) -> None:
     article, time, weight = I64(read["article"]), read["time"], strength(read["dwell"])
     trail = covisitation.trail_of(stats.covisitation.trails, read["reader"], time)
     counted = counters.READ | counters.VISIT_START * covisitation.starts_visit(trail, time)
+    counted |= counters.CLICK * _has_counted(stats.counted, read, Kind.SEEN.value)
     total = tables.find(stats.counts, I64(counters.ALL_ARTICLES))
     reads_before = stats.counts[total]["readers"] if total >= 0 else 0
 
@@ -129,18 +132,39 @@ def _record_read(stats: Stats, read: np.void) -> None:
     if read["reach"] == Reach.REGIONAL:
         fix = Fix(read["latitude"], read["longitude"], read["accuracy"])
         regions.add(stats.regions, fix, article, time, weight)
-    counters.add(stats.counts, article, counted, time, weight)
+    counters.add(stats.counts, article, groups, counted, time, weight)
+
+
+@leaf
+def _record_impression(stats: Stats, seen: np.void, groups: Array) -> None:
+    article, time, weight = I64(seen["article"]), seen["time"], examination(seen["slot"])
+    counters.add(stats.counts, article, groups, I64(counters.IMPRESSION), time, weight)
+    if _has_counted(stats.counted, seen, Kind.READ.value):  # The read was uploaded first.
+        counters.add(stats.counts, article, groups, I64(counters.CLICK), time, 1.0)
 
 
 @leaf
 def _is_first(counted: Array, event: np.void) -> bool:
-    """Whether no event with this reader, article and kind is among the last few million."""
-    mixed = mix(mix(event["reader"]) ^ (I64(event["article"]) * 4 + event["kind"]))
-    bucket, fingerprint = mixed & (len(counted) - 1), np.uint32(mixed >> 24 | 1)
-    for i in range(_BUCKET_SIZE):
-        if counted[bucket, i] == fingerprint:
-            return False
+    if _has_counted(counted, event, event["kind"]):
+        return False
+    bucket, fingerprint = _place(counted, event, event["kind"])
     for i in range(_BUCKET_SIZE - 1, 0, -1):
         counted[bucket, i] = counted[bucket, i - 1]
     counted[bucket, 0] = fingerprint
     return True
+
+
+@leaf
+def _has_counted(counted: Array, event: np.void, kind: int) -> bool:
+    """Whether an event of a kind, with this reader and article, is among the last few million."""
+    bucket, fingerprint = _place(counted, event, kind)
+    for i in range(_BUCKET_SIZE):  # noqa: SIM110
+        if counted[bucket, i] == fingerprint:
+            return True
+    return False
+
+
+@leaf
+def _place(counted: Array, event: np.void, kind: int) -> tuple[int, np.uint32]:
+    mixed = mix(mix(event["reader"]) ^ (I64(event["article"]) * 4 + kind))
+    return mixed & (len(counted) - 1), np.uint32(mixed >> 24 | 1)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from dateline.server.state import Reader
 
 FEED_ID_BYTES = 128
+LAST_POSITION = 10_000
 # A sender's clock within this of ours is taken as right: the rest is time spent on the way.
 CLOCK_TOLERANCE_SECONDS = 120
 
@@ -48,6 +49,7 @@ class _Valid(NamedTuple):
     dwell: float | None
     id: str
     feed_id: str | None
+    slot: int
 
 
 def record(
@@ -89,7 +91,7 @@ def record(
             raise tokens.worthless()  # erased since the call began
         rows = []
         voted: dict[int, dict[int, float]] = {}
-        for when, entry, reader_id, article_id, kind, fix, dwell, event_id, feed_id in kept:
+        for when, entry, reader_id, article_id, kind, fix, dwell, event_id, feed_id, slot in kept:
             reader, article = numbers[reader_id], known[article_id]
             if when >= now and kind in VOTES:
                 # The newest vote stands, so those that get their time from us must not tie.
@@ -102,7 +104,7 @@ def record(
             what = kind, reader, article, when
             where = fix if when >= oldest_fix else _NOWHERE
             reach = int(Reach.OWN if entry in uncounted else Reach.REGIONAL)
-            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id, reach)))
+            rows.append(log.EventRow._make((*what, *where, dwell, event_id, feed_id, reach, slot)))
         new = log.unsent(sql, rows)
         log.append_events(sql, influence.with_reach(sql, new, backend.settings, now, not caller))
         return known, len(new)
@@ -125,6 +127,7 @@ def as_sent(row: log.EventRow, reader_id: str, article_id: str) -> Event:
         article_id=article_id,
         kind=_API_KINDS[row.kind],
         feed_id=row.feed_id or "",
+        position=row.slot,
     )
     event.event_time.FromMicroseconds(round(row.time * 1e6))
     if row.latitude is not None and row.longitude is not None:
@@ -165,6 +168,9 @@ def _checked(index: int, event: Event, caller: "Reader | None", now: float, lag:
         raise invalid("INVALID_KIND", message)
     if feed_id := event.feed_id:
         checks.identifier("feed_id", feed_id, FEED_ID_BYTES)
+    if not 0 <= (position := event.position) <= LAST_POSITION:
+        message = f"position is {position:,}. Send 1 to {LAST_POSITION:,}, or 0 if it is unknown."
+        raise invalid("OUT_OF_RANGE", message)
     has = event.HasField
     when = now
     if has("event_time"):
@@ -180,4 +186,5 @@ def _checked(index: int, event: Event, caller: "Reader | None", now: float, lag:
         checks.span("dwell", event.dwell) if has("dwell") else None,
         event_id,
         feed_id or None,
+        position,
     )

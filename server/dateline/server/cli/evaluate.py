@@ -99,7 +99,8 @@ def command(
     study = read_study(paths, Options(**choices), screen)
     remarks = []
     if not study.probes:
-        study = study.asking(sampling.sample(study, sample, settings))
+        reads = sampling.sample(study, sample, settings)
+        study = study.asking(reads + sampling.sample_pages(study, sample, settings))
         remarks.append(
             f"Each probe asks for a feed just before a read in the last {sampling.LATER_SHARE:.0%} "
             "of the events. The article that was read is the relevant one."

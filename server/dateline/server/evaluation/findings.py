@@ -44,16 +44,24 @@ def strategies_in(scores: Scores) -> list[str]:
 
 
 def findings(study: Study, scores: Scores, remarks: Sequence[str]) -> Findings:
+    is_page = [probe.is_logged_page for probe in scores.probes]
+    pages, scores = scores.among(is_page), scores.among([not each for each in is_page])
     readers = len(set(scores.readers))
     summary = [
         f"Articles: {len(study.articles):,}. Events: {len(study.events):,}. "
-        f"Probes: {len(study.probes):,}, of {readers:,} readers. "
+        f"Probes: {len(scores.probes):,}, of {readers:,} readers. "
         "Brackets hold 95% intervals, from resampling readers.",
         *remarks,
     ]
     if readers < _FEW_READERS:
         summary.append(f"With under {_FEW_READERS} readers, the intervals are too narrow to trust.")
-    sections = [_strategies(scores), *_location(scores), *_groups(scores), *_signals(scores)]
+    sections = [
+        _strategies(scores),
+        *_logged_pages(pages),
+        *_location(scores),
+        *_groups(scores),
+        *_signals(scores),
+    ]
     return Findings(summary, sections, scores)
 
 
@@ -89,6 +97,20 @@ def _strategies(scores: Scores) -> Section:
     )
     columns = ["Strategy", "nDCG@10", "Hit rate", "Coverage", "Variety"]
     return Section("Strategies", text, columns, rows, estimates)
+
+
+def _logged_pages(scores: Scores) -> Iterator[Section]:
+    if scores.probes:
+        ndcg = {name: scores.estimate(scores.ndcg(name)) for name in strategies_in(scores)}
+        size = np.mean([len(probe.candidate_ids) for probe in scores.probes])
+        text = (
+            f"Each strategy orders {len(scores.probes):,} pages that were really shown, of "
+            f"{size:.0f} articles on average. Those that were read are relevant. This measures "
+            "what readers choose, apart from what they happened to be offered."
+        )
+        rows = [[name, f"{estimate}"] for name, estimate in ndcg.items()]
+        estimates = [(name, estimate) for name, estimate in ndcg.items() if estimate]
+        yield Section("Logged pages", text, ["Strategy", "nDCG@10"], rows, estimates)
 
 
 def _location(scores: Scores) -> Iterator[Section]:

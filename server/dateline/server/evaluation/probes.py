@@ -25,6 +25,7 @@ class Probe(NamedTuple):
     relevant: tuple[str, ...]
     candidate_ids: tuple[str, ...] = ()  # none means the whole catalog
     group: str = ""
+    is_logged_page: bool = False  # These are scored apart.
 
 
 def read_probes(

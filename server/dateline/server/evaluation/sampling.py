@@ -1,15 +1,17 @@
-"""Probes for a log that comes with none: some later reads, each asked for just before it."""
+"""Probes for a log that comes with none: some later reads and pages, asked for just before."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from random import Random
+from typing import NamedTuple
 
 from dateline.model.decay import DAY
 from dateline.model.papers.clusters import VISIT_GAP
 from dateline.server.errors import invalid
 from dateline.server.evaluation.probes import Probe
 from dateline.server.evaluation.study import Study
+from dateline.server.feed.query import MOST_LISTED
 from dateline.server.settings import Settings
 from dateline.v1.article_pb2 import Article
 from dateline.v1.event_pb2 import Event, EventKind
@@ -17,6 +19,13 @@ from dateline.v1.event_pb2 import Event, EventKind
 LATER_SHARE = 0.3  # of the events; the models learn from the rest before they are asked
 _JUST_BEFORE = 0.001
 _GROUPS = {50: "50 or more reads", 10: "10 to 49 reads", 1: "1 to 9 reads", 0: "no reads"}
+
+
+class _Page(NamedTuple):
+    time: float
+    first: Event
+    shown: set[str]
+    read: set[str]
 
 
 def sample(study: Study, count: int, settings: Settings) -> list[Probe]:
@@ -30,6 +39,41 @@ def sample(study: Study, count: int, settings: Settings) -> list[Probe]:
         raise invalid("BAD_STUDY", message)
     drawn = Random(settings.seed).sample(reads, min(count, len(reads)))
     return [_probe(*each) for each in drawn]
+
+
+def sample_pages(study: Study, count: int, settings: Settings) -> list[Probe]:
+    """Each asks for the order of what one visit was shown, of which something was read."""
+    pages = [
+        page for page in _later_pages(study) if 0 < len(page.relevant) < len(page.candidate_ids)
+    ]
+    return Random(settings.seed).sample(pages, min(count, len(pages)))
+
+
+def _later_pages(study: Study) -> Iterator[Probe]:
+    """A page is one reader's impressions of one feed or, where they name none, of one visit."""
+    published = {Article.FromString(data).id: time for time, data in study.articles}
+    later = study.events[int(len(study.events) * (1 - LATER_SHARE))][0]
+    pages: list[_Page] = []
+    open_pages: dict[str, dict[str, _Page]] = defaultdict(dict)  # by reader, then by feed
+    for time, data in study.events:
+        event = Event.FromString(data)
+        own = open_pages[event.reader_id]
+        for feed_id in [id for id, page in own.items() if time - page.time > VISIT_GAP]:
+            del own[feed_id]
+        if event.kind == EventKind.EVENT_KIND_SEEN:
+            if event.feed_id not in own:
+                own[event.feed_id] = _Page(time, event, set(), set())
+                pages += [own[event.feed_id]] if time >= later and event.reader_id else []
+            if published[event.article_id] <= own[event.feed_id].time - _JUST_BEFORE:
+                own[event.feed_id].shown.add(event.article_id)
+        elif event.kind == EventKind.EVENT_KIND_READ:
+            for page in own.values():
+                page.read.add(event.article_id)
+    for time, first, shown, read in pages:
+        if len(shown) <= MOST_LISTED:
+            location = first.location if first.HasField("location") else None
+            ids = tuple(sorted(read & shown)), tuple(sorted(shown))
+            yield Probe(time - _JUST_BEFORE, first.reader_id, location, *ids, is_logged_page=True)
 
 
 def _later_reads(study: Study, max_age: float) -> Iterator[tuple[float, bytes, int]]:

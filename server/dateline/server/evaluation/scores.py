@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,11 @@ class Scores:
         self.pages = replayed.pages
         self.offered = replayed.offered
         self.readers = np.unique([probe.reader_id for probe in probes], return_inverse=True)[1]
+
+    def among(self, is_wanted: Sequence[bool]) -> "Scores":
+        """Of some of the probes."""
+        pages = {name: list(compress(each, is_wanted)) for name, each in self.pages.items()}
+        return Scores(list(compress(self.probes, is_wanted)), Replayed(pages, self.offered, []))
 
     def estimate(self, values: Array) -> Estimate | None:
         """Of one value a probe, leaving out those that are NaN. None if all are."""

@@ -41,7 +41,7 @@ def pipeline_query(query: FeedQuery, size: int) -> Query:
 
 
 def run(query: FeedQuery, asked: Query) -> Ranking:
-    return pipeline.rank(query.view.articles, query.view.scan.index, query.state.stats, asked)
+    return pipeline.rank(query.view.articles, query.view.scan.index, query.stats, asked)
 
 
 def page_of(query: FeedQuery, asked: Query) -> Page:
@@ -52,6 +52,7 @@ def page_of(query: FeedQuery, asked: Query) -> Page:
         scores=ranking.scores[chosen],
         reasons=ranking.reasons,
         more=len(candidates) > asked.size,
+        like=ranking.like,
         words=ranking.words,
     )
     if len(chosen) < asked.size:

@@ -7,7 +7,7 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.ranking import signals, stories
 from dateline.model.ranking.eligibility import NO_NUMBERS
-from dateline.model.ranking.explain import WORDS
+from dateline.model.ranking.likeness import WORDS
 from dateline.model.top_k import top_k
 from dateline.server.feed.query import FeedQuery
 
@@ -22,7 +22,8 @@ class Page(NamedTuple):
     more: bool  # whether the scope holds others
     passed_over: Array = NO_NUMBERS  # the numbers of articles that a short page had no use for
     # These have a row for each article, or none at all.
-    words: Array = np.empty((0, WORDS), np.int8)  # see `explain.words`
+    like: Array = NO_NUMBERS  # this and the next are as in `explain.Explanations`
+    words: Array = np.empty((0, WORDS), np.int8)
     values: Array = _NO_SIGNALS  # of the blend's signals, if the query explains
     shares: Array = _NO_SIGNALS  # those times their weights
     distances: Array = np.empty(0, np.float32)  # in metres, for local news
@@ -34,6 +35,7 @@ class Page(NamedTuple):
             scores=self.scores[:count],
             reasons=self.reasons[:count],
             more=True,
+            like=self.like[:count],
             words=self.words[:count],
             values=self.values[:count],
             shares=self.shares[:count],
@@ -46,6 +48,7 @@ class Page(NamedTuple):
             rows=np.concatenate([self.rows, rest.rows]),
             scores=np.concatenate([self.scores, rest.scores]),
             reasons=np.concatenate([self.reasons, rest.reasons]),
+            like=np.concatenate([self.like, rest.like]),
             words=np.concatenate([self.words, rest.words]),
             values=np.concatenate([self.values, rest.values]),
             shares=np.concatenate([self.shares, rest.shares]),

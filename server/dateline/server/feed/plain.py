@@ -6,6 +6,7 @@ from dateline.model.compiled import Array
 from dateline.model.decay import HOUR
 from dateline.model.events import ENTRY, Kind
 from dateline.model.ranking import history, retrieve, score
+from dateline.model.ranking.likeness import ALIKE, BY_LSI, BY_MEANING, BY_WORDS
 from dateline.model.ranking.reasons import Reason
 from dateline.model.stats import counters, regions
 from dateline.server.feed import blend
@@ -14,10 +15,10 @@ from dateline.server.feed.query import FeedQuery
 
 # Weights this large make likeness fill the range of a first-stage score.
 _GAIN = 1000
-# With a history of one article, what is read "here" is that article. LDA is left out: it finds
-# short texts alike that have nothing in common.
-_LIKENESS = _GAIN * score.only({"here_words": 0.7, "here_lsi": 0.3})
-_LEAST_LIKENESS = 0.2
+# With a history of one article, what is read "here" is that article.
+_LIKENESS = _GAIN * score.only(
+    {"here_words": BY_WORDS, "here_lsi": BY_LSI, "here_meaning": BY_MEANING}
+)
 
 
 def latest(query: FeedQuery, size: int) -> Page:
@@ -60,7 +61,7 @@ def most_like(number: int, query: FeedQuery, size: int) -> Page:
         diversify=False,
     )
     page = blend.page_of(query, asked)
-    alike = np.count_nonzero(page.scores >= _GAIN * _LEAST_LIKENESS)
+    alike = np.count_nonzero(page.scores >= _GAIN * ALIKE)
     return Page(
         rows=page.rows[:alike],
         scores=page.scores[:alike] / _GAIN,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -14,6 +15,7 @@ from dateline.model.ranking.attributes import ATTRIBUTES, CATEGORY, LANGUAGE, SO
 from dateline.model.ranking.eligibility import NO_NUMBERS, Scope, eligible_rows
 from dateline.model.ranking.first_stage import STEPS
 from dateline.model.ranking.score import ARRIVING
+from dateline.model.stats.live import Stats
 from dateline.server.errors import invalid
 from dateline.server.fixes import check_area, circle_of
 from dateline.server.state import Reader, State
@@ -24,21 +26,27 @@ from dateline.v1.feed_service_pb2 import Filter
 MOST_LISTED = 1000
 
 
+class Past(NamedTuple):
+    """An earlier time, with the reader's history and everyone's counts as they then were."""
+
+    time: float
+    history: FullHistory
+    stats: Stats
+
+
 class FeedQuery:
-    def __init__(
-        self, state: State, reader: Reader, fix: Fix, then: tuple[float, FullHistory] | None = None
-    ) -> None:
-        """With `then`, it is as of an earlier time, with the reader's history as it was."""
+    def __init__(self, state: State, reader: Reader, fix: Fix, then: Past | None = None) -> None:
         self.state = state
         self.reader = reader
         self.fix = fix
         self.catalog = catalog = state.catalog
-        self.now = now = then[0] if then else state.now()
-        self.history = history = then[1] if then else reader.history(now)
+        self.now = now = then.time if then else state.now()
+        self.history = history = then.history if then else reader.history(now)
+        self.stats = then.stats if then else state.stats
         if history.held_by != catalog.generation:
             catalog.hold(np.concatenate([history.recent.reads["article"], history.recent.disliked]))
             history.held_by = catalog.generation
-        self.view = state.view(catalog, now)
+        self.view = state.view(catalog, now, self.stats.counts)
         self.scope = Scope(now, state.max_age, excluded=history.consumed)
         if reader.row.profile:
             self._ban(SOURCE, reader.profile.muted_sources)
@@ -65,7 +73,7 @@ class FeedQuery:
     def hold(self, numbers: Array) -> Array:
         """The rows of articles that may be too old to be in memory."""
         self.catalog.hold(numbers)
-        self.view = self.state.view(self.catalog, self.now)
+        self.view = self.state.view(self.catalog, self.now, self.stats.counts)
         return self.view.rows(numbers)
 
     def among(self, ids: Sequence[str]) -> None:

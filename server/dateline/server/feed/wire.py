@@ -11,7 +11,7 @@ import numpy as np
 from dateline.model.compiled import I64, Array, fixed_kernel, jitable, leaf
 from dateline.model.content.embeddings import LABEL_BYTES
 from dateline.model.prefetch import prefetch
-from dateline.model.ranking.explain import WORDS
+from dateline.model.ranking.likeness import WORDS
 from dateline.model.ranking.reasons import Reason
 from dateline.server.feed.page import Page
 from dateline.server.state.catalog import View
@@ -20,8 +20,9 @@ from dateline.v1.feed_service_pb2 import ReasonCode
 # Tags: the field's number, times 8, plus its wire type.
 _RECOMMENDATION = _ARTICLE = 0x0A
 _SCORE, _REASON, _STORY_SIZE, _DISTANCE = 0x15, 0x1A, 0x28, 0x35
-_CODE, _WORD = 0x08, 0x12
-_MOST_BYTES = 24 + WORDS * (2 + LABEL_BYTES)
+_CODE, _WORD, _READ = 0x08, 0x12, 0x1A
+_ID, _TITLE = 0x0A, 0x12
+_MOST_BYTES = 48 + WORDS * (2 + LABEL_BYTES)  # of an entry, apart from its two articles
 _CODES = np.zeros(max(Reason) + 1, np.uint8)
 _CODES[list(Reason)] = [ReasonCode.Value(f"REASON_CODE_{reason.name}") for reason in Reason]
 
@@ -32,51 +33,85 @@ class _Slots(NamedTuple):
     rows: Array
     scores: Array
     reasons: Array
+    like: Array
     words: Array
     distances: Array
 
 
 def recommendations(view: View, page: Page) -> bytes:
     """A serialised response that holds a page's recommendations, and no other field."""
-    cards = b"".join(map(view.cards.__getitem__, page.rows.tolist()))
+    card = view.cards.__getitem__
+    cards = b"".join(map(card, page.rows.tolist()))
+    reads = b"".join([card(row) for row in page.like.tolist() if row >= 0])
     labels, story_sizes = view.table.embeddings.labels, view.scan.index.groups.story_sizes
-    slots = _Slots(page.rows, page.scores, page.reasons, page.words, page.distances)
-    return _write(cards, slots, labels, story_sizes).tobytes()
+    slots = _Slots(page.rows, page.scores, page.reasons, page.like, page.words, page.distances)
+    return _write(cards, reads, slots, labels, story_sizes).tobytes()
 
 
 @fixed_kernel
-def _write(joined: bytes, page: _Slots, labels: Array, story_sizes: Array) -> Array:
-    cards = np.frombuffer(joined, np.uint8)
-    out = np.empty(len(cards) + len(page.rows) * (_MOST_BYTES + 10), np.uint8)
-    rest = np.empty(_MOST_BYTES, np.uint8)
-    return out[: _entries(out, rest, cards, page, labels, story_sizes)]
+def _write(joined: bytes, read: bytes, page: _Slots, labels: Array, story_sizes: Array) -> Array:
+    cards, reads = np.frombuffer(joined, np.uint8), np.frombuffer(read, np.uint8)
+    out = np.empty(len(cards) + len(reads) + len(page.rows) * _MOST_BYTES, np.uint8)
+    room = np.empty((2, len(reads) + _MOST_BYTES), np.uint8)
+    return out[: _entries(out, room, cards, reads, page, labels, story_sizes)]
 
 
 @leaf
 def _entries(
-    out: Array, rest: Array, cards: Array, page: _Slots, labels: Array, story_sizes: Array
+    out: Array,
+    room: Array,
+    cards: Array,
+    reads: Array,
+    page: _Slots,
+    labels: Array,
+    story_sizes: Array,
 ) -> int:
-    """`rest` is room for a Recommendation's fields after its article."""
+    """`room` is for a Reason, and for a Recommendation's fields after its article."""
     for k, row in enumerate(page.rows):
         prefetch(story_sizes, row)
         for w in range(WORDS if len(page.words) else 0):
             prefetch(labels[row], I64(max(page.words[k, w], 0)))
-    read = at = 0
+    reason, rest = room[0], room[1]
+    at = next_card = next_read = 0
     for k, row in enumerate(page.rows):
-        used = _float(rest, 0, _SCORE, page.scores[k])
-        used = _reason(rest, used, _CODES[page.reasons[k]], page.words[k : k + 1], labels[row])
+        told = _reason(reason, _CODES[page.reasons[k]], page.words[k : k + 1], labels[row])
+        if k < len(page.like) and page.like[k] >= 0:
+            start, next_read = _card_at(reads, next_read)
+            read = reads[start:next_read]
+            told = _field(reason, told, _READ, read[: _id_and_title(read)])
+        used = _field(rest, _float(rest, 0, _SCORE, page.scores[k]), _REASON, reason[:told])
         rest[used] = _STORY_SIZE
         used = _varint(rest, used + 1, max(story_sizes[row] if row < len(story_sizes) else 0, 1))
         if k < len(page.distances):
             used = _float(rest, used, _DISTANCE, page.distances[k])
 
-        size = cards[read] | cards[read + 1] << 8 | cards[read + 2] << 16
-        out[at] = _RECOMMENDATION
+        start, next_card = _card_at(cards, next_card)
+        size, out[at] = next_card - start, _RECOMMENDATION
         at = _varint(out, at + 1, 1 + _varint_size(size) + size + used)
-        out[at] = _ARTICLE
-        at = _copy(out, _varint(out, at + 1, size), cards[read + 4 : read + 4 + size])
-        at, read = _copy(out, at, rest[:used]), read + 4 + size
+        at = _copy(out, _field(out, at, _ARTICLE, cards[start:next_card]), rest[:used])
     return at
+
+
+@leaf
+def _card_at(cards: Array, at: int) -> tuple[int, int]:
+    """Where an article starts and stops, given where its length does."""
+    return at + 4, at + 4 + (cards[at] | cards[at + 1] << 8 | cards[at + 2] << 16)
+
+
+@leaf
+def _id_and_title(article: Array) -> int:
+    """Their bytes. They are an article's first fields, and each length takes two at most."""
+    at = 0
+    while at < len(article) and (article[at] == _ID or article[at] == _TITLE):
+        low = I64(article[at + 1])
+        at += 2 + low if low < 0x80 else 3 + (low & 0x7F | I64(article[at + 2]) << 7)
+    return at
+
+
+@leaf
+def _field(out: Array, at: int, tag: int, data: Array) -> int:
+    out[at] = tag
+    return _copy(out, _varint(out, at + 1, len(data)), data)
 
 
 @leaf
@@ -88,10 +123,9 @@ def _float(out: Array, at: int, tag: int, value: float) -> int:
 
 
 @leaf
-def _reason(out: Array, start: int, code: int, words: Array, labels: Array) -> int:
-    """`words` has one row or none. A Reason is under 128 bytes, so its length takes one."""
-    out[start], out[start + 2], out[start + 3] = _REASON, _CODE, code
-    at = start + 4
+def _reason(out: Array, code: int, words: Array, labels: Array) -> int:
+    """`words` has one row or none."""
+    out[0], out[1], at = _CODE, code, 2
     for w in range(WORDS * len(words)):
         j, length = words[0, w], 0
         while j >= 0 and length < LABEL_BYTES and labels[j, length]:
@@ -100,7 +134,6 @@ def _reason(out: Array, start: int, code: int, words: Array, labels: Array) -> i
         if length:
             out[at], out[at + 1] = _WORD, length
             at += 2 + length
-    out[start + 1] = at - start - 2
     return at
 
 

@@ -1,4 +1,4 @@
-"""Training the content model: topics when the catalog has grown, tastes when the reads have."""
+"""Training the content model when the catalog, the reads or the encodings have grown."""
 
 import numpy as np
 import structlog
@@ -11,13 +11,14 @@ from dateline.model.stats import counters
 from dateline.server.state import State
 from dateline.server.state.content import Content, EmbeddingTable, TrainedOn
 from dateline.server.state.specs import CONTENT
-from dateline.server.store import articles, enrichments, log, models
+from dateline.server.store import articles, encodings, enrichments, log, metadata, models
 from dateline.server.store.database import Sql, last_number
 
 FEWEST_ARTICLES = 10
 MOST_ARTICLES = 20_000  # the newest; the rest are only placed among their topics
 _GROWTH = 0.4
 _FEWEST_READS, _MOST_READS = 200, 100_000
+_MOST_ENCODINGS = 5000  # from which the meaning space is learned
 _PLACE_METERS = 400.0
 
 logger = structlog.get_logger()
@@ -36,7 +37,9 @@ def run(state: State) -> bool:
     new_tastes = len(catalog.embedder.topics.vocabulary) and abs(read_count - had.reads) >= max(
         _FEWEST_READS, min(_GROWTH * had.reads, 5 * _MOST_READS)
     )
-    if not (new_topics or new_tastes) or (new_topics and enrichments.awaits_languages(database)):
+    encoder = state.metadata.get(metadata.ENCODER, b"").decode()
+    is_due = new_topics or new_tastes or (had.articles and _has_new_meanings(state, encoder))
+    if not is_due or (new_topics and enrichments.awaits_languages(database)):
         return False
 
     position, embedder = log.head(database), catalog.embedder
@@ -44,6 +47,9 @@ def run(state: State) -> bool:
         corpus = _corpus(database, sorted(articles.newest(database, MOST_ARTICLES)))
         embedder = embeddings.fit(topics.train(corpus, settings.lda_topics, settings.seed), corpus)
     embedder = _fit_to_reads(database, embedder, state.position)
+    encoded = encodings.latest(database, encoder, _MOST_ENCODINGS)
+    if len(encoded) >= FEWEST_ARTICLES:
+        embedder = embeddings.fit_to_encodings(embedder, encoder, encoded)
     live = articles.published_since(database, state.now() - state.max_age)
     room = len(live) + int(_GROWTH * min(article_count, MOST_ARTICLES)) + 1024
     table = EmbeddingTable.empty(embedder, room)
@@ -53,11 +59,24 @@ def run(state: State) -> bool:
         reads=read_count,
         seed=settings.seed,
         lda_topics=settings.lda_topics,
+        encodings=len(encoded),
     )
     model = Content(embedder, table, np.array(live, np.int32), trained_on, position)
     models.save(database, CONTENT, model.to_arrays(), position, state.now())
     logger.info("content_trained", topics=bool(new_topics), articles=len(live), reads=read_count)
     return True
+
+
+def _has_new_meanings(state: State, encoder: str) -> bool:
+    """Whether the encoder is another than the catalog's, or has encoded many more articles."""
+    used = state.catalog.embedder.encoder
+    if not encoder:
+        return bool(used)
+    had = state.catalog.trained_on.encodings if used == encoder else 0
+    if (wanted := max(FEWEST_ARTICLES, int(had * (1 + _GROWTH)))) > _MOST_ENCODINGS:
+        return False
+    has_enough = encodings.count(state.database, encoder, wanted) == wanted
+    return has_enough and not enrichments.has_backlog(state.database)
 
 
 def _corpus(sql: Sql, numbers: list[int]) -> text.Corpus:
@@ -67,7 +86,7 @@ def _corpus(sql: Sql, numbers: list[int]) -> text.Corpus:
 def _fit_to_reads(sql: Sql, embedder: Embedder, position: int) -> Embedder:
     """A group of reads is one reader's at one place, or all of theirs that have no fix."""
     if not len(embedder.topics.vocabulary):
-        return embedder
+        return embeddings.fit(embedder.topics, text.corpus([]))
     read_articles: list[Array] = [np.empty(0, np.int32)]
     groups: list[Array] = [np.empty(0, np.int64)]
     used = 0

@@ -12,6 +12,7 @@ from dateline.server.learning.clusters import ClustersJob
 from dateline.server.learning.enrichment import Enricher
 from dateline.server.learning.expiry import ExpiryJob
 from dateline.server.learning.places import PlacesJob
+from dateline.server.learning.sampler import SamplerJob
 from dateline.server.learning.weights import WeightsJob
 from dateline.server.settings import Settings
 from dateline.server.state import State
@@ -27,17 +28,18 @@ log = structlog.get_logger()
 class Learner:
     def __init__(self, database: Database, settings: Settings) -> None:
         known = models.current(database)
-        self._weights = WeightsJob(database, known)
+        self._sampler = SamplerJob(database)
         self._places = PlacesJob(database, known)
         self._checkpoint = CheckpointJob(self._places)
         # In this order: the weights are judged on reads that the other models had not yet seen.
         self._jobs: dict[str, Callable[[State], bool]] = {
+            "examples": self._sampler.run,
             "merges": _finish_merges,
             "expiry": ExpiryJob(self._places, self._checkpoint).run,
             "content": content.run,
             "places": self._places.run,
             "clusters": ClustersJob().run,
-            "weights": self._weights.run,
+            "weights": WeightsJob(database, known).run,
             "checkpoint": self._checkpoint.run,
         }
         self._enricher = Enricher(database, settings)
@@ -47,7 +49,7 @@ class Learner:
     def observe(self, state: State, entries: Array) -> Iterator[int]:
         self._places.notice(entries)
         self._checkpoint.notice(entries)
-        return self._weights.observe(state, entries)
+        return self._sampler.observe(state, entries)
 
     def step(self, is_mine: Callable[[], bool] = lambda: True, follow: bool = True) -> bool:
         """Catch up if `follow`, run each job that is due, and say whether any did work.

@@ -28,6 +28,9 @@ class RankingSettings(BaseModel):
     probation_days: float = Field(
         3, ge=0, le=365, description="Days of coming back until a reader who signed up counts."
     )
+    encoder: str = Field(
+        "", description="A sentence encoder in ONNX: its name on the Hugging Face hub, or a folder."
+    )
     lda_topics: int = Field(100, ge=2, le=256, description="Topics in the catalog's LDA model.")
     stpm_topics: int = Field(10, ge=2, le=64, description="Topics in each reader's STPM model.")
     clusters: int = Field(

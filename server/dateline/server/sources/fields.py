@@ -58,6 +58,7 @@ FIELDS: dict[type, list[Field]] = {
         Field("location", "whole"),
         Field("dwell", "duration", "dwell_seconds"),
         Field("feed_id", "id"),
+        Field("position", "ordinal"),
         Field("counted", "flag"),
     ],
     ListedPlace: [

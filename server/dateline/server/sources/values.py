@@ -143,6 +143,12 @@ class Values:
                     value = value.replace(mark, "")
         return self.degrees(value)
 
+    def ordinal(self, value: Any) -> int | None:
+        number = self.number(value)
+        if number is not None and not (number.is_integer() and 0 <= number < 2**31):
+            raise Unreadable(f"{quoted(value)} should be a whole number from 1 on")
+        return None if number is None else int(number)
+
     def duration(self, value: Any) -> dict[str, int] | None:
         text = str(value).strip()
         if clock := re.fullmatch(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d+)?)", text):

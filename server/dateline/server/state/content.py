@@ -12,8 +12,7 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.content import embeddings
 from dateline.model.content.embeddings import Embedder, Embeddings
-from dateline.model.content.representations import WIDTH
-from dateline.server.store import articles
+from dateline.server.store import articles, encodings
 from dateline.server.store.database import Sql
 
 _AT_A_TIME = 256
@@ -27,9 +26,9 @@ class EmbeddingTable(NamedTuple):
 
     @classmethod
     def empty(cls, embedder: Embedder, rows: int) -> "EmbeddingTable":
-        shapes = embeddings.embed(embedder, [])
+        shapes = embeddings.embed(embedder, [], np.empty((0, embedder.encoding_width), np.int8))
         zeros = Embeddings(*(np.zeros((rows, *like.shape[1:]), like.dtype) for like in shapes))
-        return cls(zeros, np.zeros((WIDTH, rows), np.int8))
+        return cls(zeros, np.zeros((zeros.dense.shape[1], rows), np.int8))
 
     def put(self, rows: Array | slice, given: Embeddings) -> None:
         for mine, theirs in zip(self.embeddings, given, strict=True):
@@ -39,7 +38,9 @@ class EmbeddingTable(NamedTuple):
     def embed(self, sql: Sql, embedder: Embedder, rows: Array, numbers: Sequence[int]) -> None:
         for start in range(0, len(rows), _AT_A_TIME):
             part = slice(start, start + _AT_A_TIME)
-            self.put(rows[part], embeddings.embed(embedder, articles.bags(sql, numbers[part])))
+            some = numbers[part]
+            encoded = encodings.vectors(sql, embedder.encoder, some, embedder.encoding_width)
+            self.put(rows[part], embeddings.embed(embedder, articles.bags(sql, some), encoded))
 
 
 class TrainedOn(NamedTuple):
@@ -47,6 +48,7 @@ class TrainedOn(NamedTuple):
     reads: int = 0
     seed: int = 0
     lda_topics: int = 0
+    encodings: int = 0
 
 
 class Content(NamedTuple):

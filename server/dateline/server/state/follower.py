@@ -11,7 +11,7 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.decay import DAY
 from dateline.model.ranking import score
-from dateline.model.ranking.articles import main_values
+from dateline.model.ranking.articles import groups_of, main_values
 from dateline.model.ranking.attributes import CATEGORY
 from dateline.model.ranking.eligibility import Scope, eligible_rows
 from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
@@ -127,20 +127,25 @@ class State:
         known = self.metadata
         return known.get(metadata.LEARNED_THROUGH) == known.get(metadata.MANUAL_TIME_POSITION)
 
-    def view(self, catalog: Catalog, now: float) -> View:
+    def view(self, catalog: Catalog, now: float, counts: Array) -> View:
         """The catalog's arrays, with static scores and groups that hold for `now`."""
         view = catalog.view
         inputs = StaticInputs(
             tick=now - now % TICK_SECONDS,
             max_age=self.max_age,
             weights=self.weights,
-            counts=self.stats.counts,
+            counts=counts,
             votes=self.votes.ballots.tally(EVERYONE),
         )
         if not view.scan.holds_for(view.articles, view.revision, inputs):
             with self._lock:
                 view.scan.refresh(view.articles, view.revision, inputs, now)
         return view
+
+    def record(self, stats: live.Stats, entries: Array) -> None:
+        live.record(stats, entries, groups_of(self.catalog.view.articles, entries))
+        for reader in entries["reader"][entries["kind"] == Change.ERASED].tolist():
+            covisitation.forget(stats.covisitation, reader)
 
     def describe(self, reader: Reader) -> pb.Reader:
         described = pb.Reader.FromString(reader.row.profile)
@@ -189,7 +194,7 @@ class State:
             self.votes.follow(entries)
 
     def _count(self, entries: Array) -> None:
-        _record(self.stats, entries)
+        self.record(self.stats, entries)
         self._rescore(entries["article"])
 
     def _apply_changes(self, changes: Array) -> None:
@@ -234,7 +239,7 @@ class State:
                 for number, promotion in self.promotions.items()
                 if promotion.end_time.ToMicroseconds() > now * 1e6
             }
-        self.view(self.catalog, now)
+        self.view(self.catalog, now, self.stats.counts)
 
     def _step_back(self, now: float) -> None:
         """Take back in what was let go as too old while the clock was ahead."""
@@ -283,7 +288,10 @@ class State:
     def _checkpoint(self) -> tuple[live.Stats, int]:
         """The stored statistics, and the position in the log up to which they count."""
         if (model := self.model(CHECKPOINT)) and (arrays := models.load(self.database, model)):
-            return live.from_arrays(arrays), model.position
+            stats = live.from_arrays(arrays)
+            if model.layout in CHECKPOINT.earlier:
+                counters.estimate_clicks(stats.counts)
+            return stats, model.position
         return live.empty(), 0
 
     def _swap_stats(self) -> None:
@@ -291,7 +299,7 @@ class State:
         with self._lock:
             while position < self.position:
                 entries = log.after(self.database, position, _ENTRIES_AT_A_TIME)
-                _record(stats, entries[entries["position"] <= self.position])
+                self.record(stats, entries[entries["position"] <= self.position])
                 position = int(entries["position"][-1]) if len(entries) else self.position
             self.stats, self._awaits_checkpoint = stats, False
 
@@ -311,9 +319,3 @@ class State:
         view = self.catalog.view
         rows = view.rows(numbers)
         view.scan.update(view.articles, rows[rows >= 0])
-
-
-def _record(stats: live.Stats, entries: Array) -> None:
-    live.record(stats, entries)
-    for reader in entries["reader"][entries["kind"] == Change.ERASED].tolist():
-        covisitation.forget(stats.covisitation, reader)

@@ -60,4 +60,4 @@ class ScanCache:
         # Once even with no rows, so that an empty server has the kernel warm.
         for start in range(0, len(rows) or 1, _ROWS_AT_A_TIME):
             some = rows[start : start + _ROWS_AT_A_TIME]
-            set_static_scores(inputs, articles.listings, some, self._scores)
+            set_static_scores(inputs, articles, some, self._scores)

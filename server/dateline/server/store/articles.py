@@ -129,13 +129,18 @@ def set_words(sql: Sql, bags: Mapping[int, Bag]) -> None:
     """Replace articles' words with those found in their detected language."""
     if bags:
         take_numbers(sql, "reworded", len(bags))
-        for number, version in zip(
-            bags, record_change(sql, Change.ARTICLE, articles=[*bags]), strict=True
-        ):
-            columns = _word_columns(bags[number])
+        for number, bag in bags.items():
+            columns = _word_columns(bag)
             statement = f"UPDATE article_texts SET {' = ?, '.join(columns)} = ? WHERE article = ?"
             sql.run(statement, (*columns.values(), number))
-            sql.run("UPDATE articles SET version = ? WHERE number = ?", (version, number))
+        renew(sql, [*bags])
+
+
+def renew(sql: Sql, numbers: Sequence[int]) -> None:
+    """Give articles a new version, so that every follower embeds them again."""
+    versions = record_change(sql, Change.ARTICLE, articles=numbers) if numbers else ()
+    for number, version in zip(numbers, versions, strict=True):
+        sql.run("UPDATE articles SET version = ? WHERE number = ?", (version, number))
 
 
 def _word_columns(bag: Bag) -> dict[str, Any]:
@@ -153,12 +158,10 @@ def _card(article: Article) -> bytes:
 
 
 def set_retracted(sql: Sql, numbers: Sequence[int], retracted: bool) -> None:
-    if numbers:
-        for number, version in zip(
-            numbers, record_change(sql, Change.ARTICLE, articles=numbers), strict=True
-        ):
-            statement = "UPDATE articles SET retracted = ?, version = ? WHERE number = ?"
-            sql.run(statement, (int(retracted), version, number))
+    run_among(
+        sql, "UPDATE articles SET retracted = ? WHERE number IN ({})", numbers, int(retracted)
+    )
+    renew(sql, numbers)
 
 
 def numbers_of(sql: Sql, ids: Iterable[str]) -> dict[str, int]:

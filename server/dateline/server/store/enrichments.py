@@ -60,11 +60,14 @@ def enqueue(sql: Sql, queued: Sequence[Queued]) -> None:
     upsert(sql, "enrichment_queue", "article", queued)
 
 
-def redo(sql: Sql, numbers: range, live_since: float) -> None:
+def redo(sql: Sql, numbers: range, live_since: float, unless_encoded_by: str = "") -> None:
     """Queue the articles among some numbers, unless they are queued."""
     priority = f"CASE WHEN publish_time >= ? THEN {Priority.LIVE} ELSE {Priority.ARCHIVE} END"
-    chosen = f"SELECT number, {priority}, 0 FROM articles WHERE number >= ? AND number < ?"
-    _add_to_queue(sql, chosen, live_since, numbers.start, numbers.stop)
+    chosen = (
+        f"SELECT number, {priority}, 0 FROM articles WHERE number >= ? AND number < ? "
+        "AND NOT EXISTS (SELECT 1 FROM encodings WHERE article = number AND encoder = ?)"
+    )
+    _add_to_queue(sql, chosen, live_since, numbers.start, numbers.stop, unless_encoded_by)
 
 
 def redo_outlet(sql: Sql, outlet: int, limit: int) -> None:
@@ -87,6 +90,12 @@ def queued(sql: Sql, limit: int, through: int) -> list[int]:
 
 def awaits_languages(sql: Sql) -> bool:
     return bool(sql.run("SELECT 1 FROM enrichment_queue WHERE untagged = 1 LIMIT 1"))
+
+
+def has_backlog(sql: Sql) -> bool:
+    """Whether more than a batch or two of recent articles wait."""
+    query = f"SELECT 1 FROM enrichment_queue WHERE priority <= {Priority.LIVE} LIMIT 1 OFFSET 400"
+    return bool(sql.run(query))
 
 
 def dequeue(sql: Sql, numbers: Iterable[int]) -> None:

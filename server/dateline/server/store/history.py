@@ -78,6 +78,13 @@ def articles_read(sql: Sql, reader: int) -> Array:
     return np.array([number for (number,) in sql.run(query, (reader, reader))], np.int32)
 
 
+def last_shown(sql: Sql, reader: int, article: int, since: float, until: float) -> float | None:
+    """When, between two times, a reader was last shown an article."""
+    among = f"{_OF_READER} AND kind = {Kind.SEEN} AND time >= ? AND time <= ? AND article + 0 = ?"
+    time: float | None = sql.run(f"SELECT max(time) {among}", (reader, since, until, article))[0][0]
+    return time
+
+
 def numbers(sql: Sql, reader: int) -> list[int]:
     """The numbers that a reader's events stand under: their own, and any of unfinished merges."""
     sources = sql.run("SELECT source FROM merges WHERE target = ?", (reader,))
@@ -129,6 +136,7 @@ def erase(sql: Sql, reader: int) -> None:
     """Leave nothing of a reader but a tombstone with their number."""
     own = numbers(sql, reader)
     run_among(sql, "DELETE FROM log WHERE reader IN ({})", own)
+    run_among(sql, "DELETE FROM examples WHERE reader IN ({})", own)
     sql.run("DELETE FROM merges WHERE target = ?", (reader,))
     sql.run("DELETE FROM reader_models WHERE reader = ?", (reader,))
     sql.run("DELETE FROM readers WHERE number = ?", (reader,))

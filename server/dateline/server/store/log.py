@@ -37,6 +37,7 @@ class EventRow(NamedTuple):
     event_id: str
     feed_id: str | None
     reach: int = int(Reach.REGIONAL)
+    slot: int = 0
 
 
 EVENT_COLUMNS = ", ".join(EventRow._fields)

@@ -8,6 +8,7 @@ from dateline.server.store.log import Change, record_change
 
 SIGNING_KEY = "signing_key"
 GAZETTEER = "gazetteer"  # the version with which all stored articles are enriched or queued
+ENCODER = "encoder"  # the id of the one with which the same holds; empty for none
 MANUAL_TIME = "manual_time"
 # Where in the log the manual clock was last set, and the last such place that learning has passed.
 MANUAL_TIME_POSITION = "manual_time_position"

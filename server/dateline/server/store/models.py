@@ -33,6 +33,7 @@ class Spec(NamedTuple):
 
     name: str
     layout: str
+    earlier: tuple[str, ...] = ()  # the layouts of releases, from which it is migrated as it loads
 
 
 class Model(NamedTuple):
@@ -78,7 +79,7 @@ def current(sql: Sql) -> dict[str, Model]:
 def usable(models: Mapping[str, Model], spec: Spec) -> Model | None:
     """One of the `current` models, unless it is in another layout and must be rebuilt."""
     model = models.get(spec.name)
-    return model if model and model.layout == spec.layout else None
+    return model if model and model.layout in (spec.layout, *spec.earlier) else None
 
 
 def save(

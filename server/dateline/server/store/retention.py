@@ -8,6 +8,7 @@ from dateline.model.decay import DAY
 from dateline.model.events import Kind
 from dateline.server import wall
 from dateline.server.settings import Settings
+from dateline.server.store import examples
 from dateline.server.store.database import Sql, last_number, run_among
 from dateline.server.store.log import FIRST_CHANGE, IS_VOTE, Change, record_change
 
@@ -66,6 +67,7 @@ def older(sql: Sql, which: str, time: float, through: int, limit: int) -> list[i
 
 def delete_events(sql: Sql, positions: Sequence[int], announce: bool = True) -> None:
     """Unless this is announced, followers keep those of the events that they hold."""
+    examples.delete(sql, positions)
     found = run_among(sql, "DELETE FROM log WHERE position IN ({}) RETURNING reader", positions)
     if announce and found:
         record_change(sql, Change.READER, readers=sorted({reader for (reader,) in found}))

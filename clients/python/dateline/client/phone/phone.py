@@ -26,6 +26,8 @@ class Habits:
     # The chance of opening a headline that has no appeal, and one that has all of it.
     stray: float = 0.01
     eager: float = 0.7
+    # Those chances are at the top of a page. At position n they are 1 / n ** top_bias of that.
+    top_bias: float = 0
     # The chance of voting on a headline: a like as often as its appeal, and else a dislike.
     votes: float = 0
     # Whether the app sends SEEN events, and how long each read lasted.
@@ -85,11 +87,13 @@ class Phone:
         reads = 0
 
         def send(kind: EventKind.ValueType, article: Article, dwell: float | None = None) -> None:
-            made = event(kind, article.id, location, dwell=dwell, feed_id=feed_id, at=time)
+            made = event(
+                kind, article.id, location, dwell=dwell, feed_id=feed_id, position=position, at=time
+            )
             made.id, made.reader_id = f"{random.getrandbits(96):024x}", self.reader_id
             events.append(made)
 
-        for article in articles:
+        for position, article in enumerate(articles, 1):
             if reads == habits.reads_a_visit:
                 break
             if article.id in self.done:
@@ -98,7 +102,8 @@ class Phone:
             time += random.uniform(1, 3)
             if habits.showings:
                 send(EventKind.EVENT_KIND_SEEN, article)
-            if random.random() < habits.stray + (habits.eager - habits.stray) * appeal:
+            chance = habits.stray + (habits.eager - habits.stray) * appeal
+            if random.random() < chance / position**habits.top_bias:
                 dwell = (6 + 70 * appeal) * random.lognormvariate(0, 0.4)
                 send(EventKind.EVENT_KIND_READ, article, dwell if habits.dwell else None)
                 self.done.add(article.id)

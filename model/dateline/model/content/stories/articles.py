@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dateline.model.compiled import Array
 from dateline.model.content.text import Bag
 
 
@@ -24,6 +25,7 @@ class Article(NamedTuple):
     is_place_stated: bool = False  # by the publisher, and not inferred
     towns: Sequence[str] = ()  # the names of its towns and districts, in its own language too
     url: str = ""
+    encoding: Array | None = None  # a sentence encoder's
 
 
 class Assignment(NamedTuple):

@@ -17,6 +17,7 @@ from dateline.model.content.stories import linkage, novelty, templates
 from dateline.model.content.stories.articles import Article, Assignment
 from dateline.model.content.stories.features import Features, containment, digest, features
 from dateline.model.content.stories.index import Index
+from dateline.model.content.stories.meanings import Meanings
 from dateline.model.content.stories.story import Story
 from dateline.model.content.stories.vectors import Frequencies
 from dateline.model.content.stories.window import Window
@@ -34,6 +35,7 @@ class Clustering:
 
     def __init__(self, capacity: int = 100_000) -> None:
         self._frequencies = Frequencies()
+        self._meanings = Meanings()
         self._index = Index(linkage.MAX_GAP)
         self._window = Window(capacity)
         self._stories: dict[int, Story] = {}
@@ -52,6 +54,7 @@ class Clustering:
         new = {number: article for number, article in latest.items() if number not in self}
         for article in new.values():
             self._frequencies.count(article.bag, article.language)
+            self._meanings.count(article.encoding)
         changed: set[int] = set()
         for article in sorted(latest.values(), key=lambda article: article.time):
             described = features(article, self._frequencies)
@@ -75,6 +78,7 @@ class Clustering:
             if article.number in self:
                 continue
             self._frequencies.count(article.bag, article.language)
+            self._meanings.count(article.encoding)
             self._assignments[article.number] = assignment
             described = features(article, self._frequencies)
             members[assignment.story][article.number] = described
@@ -152,12 +156,15 @@ class Clustering:
         cosines, parts = self._frequencies.compare(
             story.vector, [each.vector for each in candidates], story.language
         )
+        by_meaning = self._meanings.adjustments(story.encoding, [c.encoding for c in candidates])
+        cosines = cosines + by_meaning
         for at in np.argsort(-cosines).tolist():
             if cosines[at] < linkage.LEAST_THRESHOLD:
                 break
             other: Story = candidates[at]
             if cosines[at] >= linkage.threshold(story, other) and not (
-                linkage.is_chance(story, other, parts[at]) or templates.conflict(story, other)
+                linkage.is_chance(story, other, parts[at], by_meaning[at])
+                or templates.conflict(story, other)
             ):
                 return other
         return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from dateline.model.compiled import Array
 from dateline.model.content import text
 from dateline.model.content.stories.articles import Article, Place
 from dateline.model.content.stories.vectors import Frequencies, Vector, term_frequencies
@@ -35,6 +36,7 @@ class Features(NamedTuple):
     numbers: tuple[str, ...]  # in the title; a bag has none
     sketch: int  # a bit for each word of the whole text
     fingerprint: int  # shared only by articles that are copies however far apart they are
+    encoding: Array | None
 
 
 def features(article: Article, frequencies: Frequencies) -> Features:
@@ -62,6 +64,7 @@ def features(article: Article, frequencies: Frequencies) -> Features:
         numbers=tuple(numbers),
         sketch=int.from_bytes(np.packbits(bits).tobytes()),
         fingerprint=_fingerprint(article, has_body=body_words > 0),
+        encoding=article.encoding,
     )
 
 

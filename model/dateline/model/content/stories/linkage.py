@@ -47,7 +47,7 @@ def threshold(one: Story, other: Story) -> float:
     return cosine + (1 - cosine) * (gap / MAX_GAP) ** 2 / 2
 
 
-def is_chance(one: Story, other: Story, parts: Array) -> bool:
+def is_chance(one: Story, other: Story, parts: Array, by_meaning: float) -> bool:
     """Whether their cosine rests on a town's name and one more word, as any local news may.
 
     `parts` has the part in that cosine of each of the first story's words.
@@ -58,4 +58,4 @@ def is_chance(one: Story, other: Story, parts: Array) -> bool:
     parts = parts * [word not in towns for word in one.vector.ids.tolist()]
     larger = max(one, other, key=len)
     is_established = len(larger) >= _ESTABLISHED and larger.likeness >= _ALIKE
-    return bool(parts.sum() - (0 if is_established else parts.max()) < _BEYOND_CHANCE)
+    return bool(by_meaning + parts.sum() - (0 if is_established else parts.max()) < _BEYOND_CHANCE)

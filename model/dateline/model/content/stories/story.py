@@ -5,6 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from dateline.model.compiled import Array
+from dateline.model.content.stories import meanings
 from dateline.model.content.stories.features import Features
 from dateline.model.content.stories.vectors import Frequencies, Vector, total
 
@@ -16,6 +18,7 @@ class Story:
     id: int
     articles: dict[int, Features]  # by number
     vector: Vector  # the sum of the articles' vectors, cut to its heaviest words
+    encoding: Array | None  # the sum of theirs
     towns: set[int]  # the words that name its articles' towns
     start: float
     end: float
@@ -32,6 +35,7 @@ class Story:
             id,
             articles,
             vector,
+            encoding=meanings.total(a.encoding for a in each),
             towns={word for a in each for word in a.towns},
             start=min(a.time for a in each),
             end=max(a.time for a in each),
@@ -75,6 +79,7 @@ class Story:
         )
         frequencies.unite([self.vector, other.vector])
         self.articles |= other.articles
+        self.encoding = meanings.total([self.encoding, other.encoding])
         self.towns |= other.towns
         self.vector = frequencies.heaviest(
             total([self.vector, other.vector]), self.language, _WORDS

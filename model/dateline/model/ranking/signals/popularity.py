@@ -1,7 +1,13 @@
 """How new an article is, and how much it is read. These are the same for every reader."""
 
-from dateline.model.compiled import Array
+import math
+
+import numpy as np
+
+from dateline.model.compiled import I64, Array, leaf
 from dateline.model.decay import HOUR, decay
+from dateline.model.ranking.articles import GROUPS
+from dateline.model.ranking.attributes import is_blank
 from dateline.model.ranking.candidates import Candidates
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals.signal import (
@@ -15,6 +21,10 @@ from dateline.model.ranking.signals.signal import (
     signed_log1p,
 )
 from dateline.model.stats import counters
+from dateline.model.stats.counters import CLICKS_1D, IMPRESSIONS_1D
+
+# A click-through rate has a Gamma prior that is worth so many clicks.
+_ARTICLE_PRIOR_CLICKS, _GROUP_PRIOR_CLICKS = 2.0, 10.0
 
 
 def _log_count(
@@ -57,12 +67,28 @@ visit_starts_6_hours = _log_count(
     static=True,
 )
 def click_through(candidates: Candidates, out: Array) -> None:
+    """Against everything's. An article starts from its category's and its source's."""
     counts, totals = candidates.counts, candidates.totals
-    if totals[counters.IMPRESSIONS_1D] >= 1:
-        usual = min(totals[counters.READS_1D] / totals[counters.IMPRESSIONS_1D], 1)
-        for i in range(len(out)):
-            shown = counts[counters.IMPRESSIONS_1D, i]
-            out[i] = log_lift(min(counts[counters.READS_1D, i], shown), usual * shown, 3.0)
+    if totals[IMPRESSIONS_1D] >= 1:
+        usual = totals[CLICKS_1D] / totals[IMPRESSIONS_1D]
+        for i, listing in enumerate(candidates.listings):
+            prior = _prior_lift(candidates, listing, usual)
+            expected = usual * math.exp(prior) * counts[IMPRESSIONS_1D, i]
+            out[i] = prior + log_lift(counts[CLICKS_1D, i], expected, _ARTICLE_PRIOR_CLICKS)
+
+
+@leaf
+def _prior_lift(candidates: Candidates, listing: np.void, usual: float) -> float:
+    """The mean of the log lifts of those groups that an article names."""
+    table, now, total, named = candidates.table, candidates.now, 0.0, 0
+    for attribute in GROUPS:
+        group = candidates.values[listing["offsets"][attribute]]
+        if not is_blank(group):
+            clicks = counters.count(table, group, I64(CLICKS_1D), now)
+            shown = counters.count(table, group, I64(IMPRESSIONS_1D), now)
+            total += log_lift(clicks, usual * shown, _GROUP_PRIOR_CLICKS)
+            named += 1
+    return total / max(named, 1)
 
 
 @signal(says="Published long ago", prior=-0.25, bounds=NEGATIVE, static=True)

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from dateline.model.content.places.geoparser import Geoparser
 from dateline.model.content.stories import articles as clustered
 from dateline.model.content.text import Bag
 from dateline.model.geo import LOCAL_METERS
 from dateline.model.ranking.attributes import OUTLET, outlet_of, primary_language, value_id
-from dateline.server.store import articles, enrichments
+from dateline.server.store import articles, encodings, enrichments
 from dateline.server.store.database import Sql
+from dateline.server.store.encodings import Encoding
 from dateline.server.store.enrichments import Enrichment, Stored
 from dateline.v1.article_pb2 import Article
 
@@ -20,6 +23,7 @@ class Document:
     article: Article  # as published, with the start of its body
     inferred: Article  # as last stored, until a step replaces a field
     bag: Bag
+    encoding: Encoding | None
     is_reworded: bool = False  # whether `bag` is no longer the stored one
 
     @property
@@ -64,6 +68,7 @@ class Document:
             is_place_stated=self.article.HasField("place"),
             towns=self._towns(geoparser),
             url=self.article.url,
+            encoding=np.frombuffer(self.encoding.vector, np.int8) if self.encoding else None,
         )
 
     def _towns(self, geoparser: Geoparser) -> list[str]:
@@ -90,13 +95,14 @@ class Document:
         )
 
 
-def load(sql: Sql, numbers: Sequence[int]) -> list[Document]:
+def load(sql: Sql, numbers: Sequence[int], encoder: str) -> list[Document]:
+    encoded = encodings.load(sql, encoder, numbers)
     found, documents = enrichments.load(sql, numbers), []
     for stored, bag in zip(found, articles.bags(sql, [each.number for each in found]), strict=True):
         article = Article.FromString(stored.card)
         article.body = stored.body
         inferred = Article.FromString(stored.enrichment.inferred if stored.enrichment else b"")
-        documents.append(Document(stored, article, inferred, bag))
+        documents.append(Document(stored, article, inferred, bag, encoded.get(stored.number)))
     return documents
 
 

@@ -12,12 +12,12 @@ from dateline.model.content.stories.linkage import MAX_GAP, MAX_SPAN
 from dateline.model.decay import DAY
 from dateline.server import wall
 from dateline.server.errors import ApiError
-from dateline.server.learning.enrichment import documents, steps
+from dateline.server.learning.enrichment import documents, encoding, steps
 from dateline.server.learning.enrichment.documents import Document, assignment_of
 from dateline.server.learning.enrichment.outlets import REDONE, Outlet
 from dateline.server.settings import Settings
 from dateline.server.state import localities
-from dateline.server.store import articles, enrichments, metadata, retention
+from dateline.server.store import articles, encodings, enrichments, metadata, retention
 from dateline.server.store.database import Database, Sql, last_number
 
 BATCH = 200
@@ -36,6 +36,9 @@ class Enricher:
         self._settings = settings
         self._geoparser: Geoparser | None = None
         self._clustering: Clustering | None = None
+        self._loader = encoding.Loader(settings.encoder)
+        self._encoder = ""  # the id of the one that has loaded
+        self._is_followed = False
         self._batch_size = BATCH
         self._closed_time = 0.0
 
@@ -54,10 +57,11 @@ class Enricher:
         )
         self._follow_clock(now)
         geoparser = self._current_geoparser(now)
+        self._follow_encoder(now)
         if not (numbers := enrichments.queued(self._database, self._batch_size, through)):
             return False
         try:
-            self._enrich(documents.load(self._database, numbers), geoparser, now)
+            self._enrich(documents.load(self._database, numbers, self._encoder), geoparser, now)
             self._batch_size = min(2 * self._batch_size, BATCH)
         except Exception as error:
             self._clustering = None  # It may hold what was not stored.
@@ -91,12 +95,14 @@ class Enricher:
 
         steps.detect_languages(batch, outlets)
         moved = steps.find_places(batch, outlets, geoparser)
+        encoded = encoding.encode(batch, self._loader.encoder) if self._loader.encoder else []
         assignments = self._cluster(batch, geoparser, now)
 
         def store(sql: Sql) -> None:
             for id in moved:
                 enrichments.redo_outlet(sql, id, REDONE)
             enrichments.put_outlets(sql, [outlet.to_row() for outlet in outlets.values()])
+            encodings.put(sql, encoded)
             _store(sql, batch, assignments)
 
         self._database.write(store)
@@ -124,7 +130,9 @@ class Enricher:
         clustering.restore(
             (each.for_clustering(geoparser), assignment_of(each.stored.enrichment))
             for start in range(0, len(numbers), BATCH)
-            for each in documents.load(self._database, numbers[start : start + BATCH])
+            for each in documents.load(
+                self._database, numbers[start : start + BATCH], self._encoder
+            )
             if each.stored.enrichment
         )
         return clustering
@@ -136,14 +144,37 @@ class Enricher:
             return self._geoparser
         version = gazetteer.version.encode()
         if metadata.load(database).get(metadata.GAZETTEER) != version:
-            live_since = now - self._settings.max_age_days * DAY
-            for start in range(1, last_number(database, "articles") + 1, _QUEUED_AT_A_TIME):
-                numbers = range(start, start + _QUEUED_AT_A_TIME)
-                database.write(partial(enrichments.redo, numbers=numbers, live_since=live_since))
+            self._redo(now)
             database.write(enrichments.expire_homes)
             database.write(lambda sql: metadata.put(sql, metadata.GAZETTEER, version))
         self._geoparser = Geoparser(gazetteer)
         return self._geoparser
+
+    def _follow_encoder(self, now: float) -> None:
+        """Once it has loaded, the articles that it has not met are queued."""
+        encoder = loaded.id if (loaded := self._loader.load()) else ""
+        if self._is_followed and encoder == self._encoder:
+            return
+        if encoder:
+            self._redo(now, encoder)
+        stored = metadata.load(self._database).get(metadata.ENCODER, b"").decode()
+        # While one fails to load, the vectors of the last one serve.
+        if encoder != stored and (encoder or not self._settings.encoder):
+            self._database.write(lambda sql: metadata.put(sql, metadata.ENCODER, encoder.encode()))
+        self._encoder, self._is_followed, self._clustering = encoder, True, None
+
+    def _redo(self, now: float, unless_encoded_by: str = "") -> None:
+        live_since = now - self._settings.max_age_days * DAY
+        for start in range(1, last_number(self._database, "articles") + 1, _QUEUED_AT_A_TIME):
+            numbers = range(start, start + _QUEUED_AT_A_TIME)
+            self._database.write(
+                partial(
+                    enrichments.redo,
+                    numbers=numbers,
+                    live_since=live_since,
+                    unless_encoded_by=unless_encoded_by,
+                )
+            )
 
 
 def _store(sql: Sql, batch: Sequence[Document], assignments: Mapping[int, Assignment]) -> None:

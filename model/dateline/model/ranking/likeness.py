@@ -1,0 +1,89 @@
+"""The one read that an article is most like, and the words that they share."""
+
+import numpy as np
+
+from dateline.model.compiled import F32, I64, Array, jitable, leaf
+from dateline.model.content.embeddings import LABELS, TERM_UNIT, TERMS, UNIT
+from dateline.model.content.representations import LSI, MEANING, span
+from dateline.model.ranking.articles import Articles
+from dateline.model.ranking.attributes import CATEGORY, is_blank
+from dateline.model.ranking.profile import Profile
+
+# Two articles' likeness is a sum of their cosines. LDA is left out: it finds short texts alike
+# that have nothing in common.
+BY_WORDS, BY_LSI, BY_MEANING = 0.7, 0.3, 0.2
+ALIKE = 0.2  # from here on, they may share a subject
+# It takes more for a reader to see that they do, and more again if their categories differ.
+_PLAINLY_ALIKE, _ACROSS_CATEGORIES = 0.27, 0.45
+
+WORDS = 3
+_KEYWORDS = 6  # an article's strongest words, which are taken to name its subject
+_LSI, _MEANING = span(LSI), span(MEANING)
+
+
+@jitable
+def word_cosines(articles: Articles, profile: Profile, rows: Array, reads: int) -> Array:
+    """float32 [rows, reads], in one pass over the reads' words."""
+    # For each word of the profile, a linked list of its places among the words of `rows`.
+    first = np.full(len(profile.words), -1, np.int32)
+    following = np.empty(len(rows) * TERMS, np.int32)
+    cosines = np.zeros((len(rows), reads), np.float32)
+    _add_up_words(articles, profile, rows, first, following, cosines)
+    return cosines
+
+
+@leaf
+def _add_up_words(
+    articles: Articles, profile: Profile, rows: Array, first: Array, following: Array, out: Array
+) -> None:
+    terms, strengths = articles.terms, articles.strengths
+    for k, at in enumerate(rows):
+        for j in range(TERMS):
+            slot = profile.slots[terms[at, j]]
+            if slot and strengths[at, j]:
+                following[k * TERMS + j], first[slot] = first[slot], k * TERMS + j
+    for d in range(out.shape[1]):
+        read = np.uint32(profile.rows[d])
+        for j in range(TERMS if profile.rows[d] >= 0 else 0):
+            place = first[profile.slots[terms[read, j]]]
+            while place >= 0:
+                own, i = np.uint32(place // TERMS), np.uint32(place % TERMS)
+                out[own, d] += F32(strengths[read, j]) * F32(strengths[rows[own], i] / TERM_UNIT**2)
+                place = following[np.uint32(place)]
+
+
+@leaf
+def are_plainly_alike(articles: Articles, a: int, b: int, word_cosine: float) -> bool:
+    """Of the articles in two rows. One shared word is never enough: it is too often chance."""
+    shared = 0
+    for i in range(TERMS):
+        for j in range(TERMS if articles.strengths[a, i] else 0):
+            shared += articles.terms[a, i] == articles.terms[b, j]
+    one = articles.values[articles.listings[a]["offsets"][CATEGORY]]
+    other = articles.values[articles.listings[b]["offsets"][CATEGORY]]
+    is_across = one != other and not (is_blank(one) or is_blank(other))
+    likeness = BY_WORDS * word_cosine + BY_LSI * _cosine(articles.dense, a, b, _LSI)
+    likeness += BY_MEANING * _cosine(articles.dense, a, b, _MEANING)
+    return shared > 1 and likeness >= (_ACROSS_CATEGORIES if is_across else _PLAINLY_ALIKE)
+
+
+@leaf
+def shared_keywords(articles: Articles, a: int, b: int, out: Array) -> None:
+    """Write where the first keywords of row a stand that are among row b's labels, if several."""
+    found = 0
+    for i in range(_KEYWORDS):
+        for j in range(LABELS if found < WORDS and articles.strengths[a, i] else 0):
+            if articles.terms[a, i] == articles.terms[b, j]:
+                out[found] = i
+                found += 1
+                break
+    if found < 2:
+        out[0] = -1
+
+
+@leaf
+def _cosine(dense: Array, a: int, b: int, span: tuple[int, int]) -> float:
+    product = I64(0)
+    for i in range(span[0], min(span[1], dense.shape[1])):
+        product += dense[a, i] * dense[b, i]
+    return float(product) / UNIT**2
