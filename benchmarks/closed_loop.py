@@ -45,7 +45,7 @@ class Reader(Phone):
 
 def measure(run):
     readers, days = run.size((150, 60), (20, 4))
-    shipped, learned = (_live(readers, days, learns) for learns in (False, True))
+    shipped, learned = (live(readers, days, learns) for learns in (False, True))
     rows = []
     for span in np.array_split(np.arange(days), _ROWS):
         row = {"Days": f"{span[0] + 1} to {span[-1] + 1}"}
@@ -63,7 +63,7 @@ def _phones(count):
     return [Reader(**vars(phone) | {"habits": _HABITS}) for phone in commuters(count, categories)]
 
 
-def _live(readers, days, learns):
+def live(readers, days, learns):
     """The feeds of each day, and each read's day and article's number."""
     articles = list(world.articles((days + 1) * _ARTICLES_A_DAY, _START))
     for number, article in enumerate(articles):

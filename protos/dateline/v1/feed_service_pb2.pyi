@@ -350,8 +350,8 @@ class Reason(_message.Message):
 
     @_builtins.property
     def read(self) -> _article_pb2.Article:
-        """The `id` and `title` of the reader's own read that the article is most like. READ_HERE and
-        RECENT_READS always have one, and INTERESTS has one if any read is close enough.
+        """The `id`, and any `title`, of what the article is most like among the reader's reads and likes.
+        READ_HERE and RECENT_READS always have one, and INTERESTS has one if it is close enough.
         """
 
     def __init__(

@@ -1,6 +1,7 @@
 """Reasons that a reader would believe."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -61,8 +62,11 @@ def test_a_subject_with_no_close_read_is_an_interest_and_no_more():
     assert explained(AT_HOME + AT_THE_OFFICE, [other]) == [(Reason.INTERESTS, -1, [])]
 
 
-def test_a_retracted_read_is_never_named():
-    reads = [(on(SPORT, 100), HOME), (on(SPORT, 101, retracted=True), HOME)]
+@pytest.mark.parametrize(
+    "hidden", [{"retracted": True}, {"age": -60}, {"expire_time": {"seconds": int(NOW)}}]
+)
+def test_a_read_that_readers_can_no_longer_get_is_never_named(hidden):
+    reads = [(on(SPORT, 100), HOME), (on(SPORT, 101, **hidden), HOME)]
     assert explained(reads, [on(SPORT, 101)])[0][1] == 0
 
 

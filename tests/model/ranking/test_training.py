@@ -14,7 +14,7 @@ LOW, HIGH = np.array([signal.bounds for signal in SIGNALS]).T
 FREE = int(np.flatnonzero(np.isposinf(HIGH))[0])
 
 
-def drawn(weights, count, seed=0):
+def drawn(weights, count, seed=0, focus=0.0):
     rng = np.random.default_rng(seed)
     signals = rng.normal(0, 0.3, (count, COUNT, 24)).astype(np.float32)
     in_visit = rng.integers(0, 2, count)
@@ -27,6 +27,7 @@ def drawn(weights, count, seed=0):
         np.zeros((count, 24), np.float32),
         ones * (in_visit > 0),
         ones,
+        ones * focus,
     )
 
 
@@ -59,6 +60,18 @@ def test_a_fit_finds_planted_weights_for_each_context():
     planted = moved(1, 4)
     fitted = training.improved(PRIOR, drawn(planted, 4000))
     assert fitted[:, FREE] == pytest.approx(planted[:, FREE], abs=0.6)
+
+
+def test_with_focus_reads_that_are_whims_blunt_the_weights_less():
+    def fitted(focus):
+        meant, whims = drawn(moved(5, 5), 2000, 0, focus), drawn(0 * PRIOR, 2000, 1, focus)
+        mixed = (
+            np.stack(both, 1).reshape(-1, *both[0].shape[1:])
+            for both in zip(meant, whims, strict=True)
+        )
+        return training.improved(PRIOR, training.Examples(*mixed))[0, FREE]
+
+    assert fitted(0) + 0.5 < fitted(0.4) < moved(5, 5)[0, FREE]
 
 
 def test_a_fit_keeps_to_the_bounds_whatever_readers_do():

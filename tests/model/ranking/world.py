@@ -57,7 +57,7 @@ class World:
                 self.articles.terms[row, i] = term
                 self.articles.strengths[row, i] = round(TERM_UNIT * weight)
         self.stats, entries = live.empty(), log_of(log)
-        live.record(self.stats, entries, groups_of(self.articles, entries))
+        live.record(self.stats, entries, groups_of(self.articles, entries, 0.0)[0])
         own = history.interactions(entries[entries["reader"] == READER])
         self.history, self.consumed = history.summarise(own, stpm)
 

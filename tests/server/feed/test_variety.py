@@ -81,6 +81,7 @@ def test_a_likeness_names_its_cause_and_words_that_the_reader_met(server):
     for place, subject in ((HOME, "sports"), (OFFICE, "finance")):
         page = server.call("Recommend", reader_id="ann", location=place, page_size=5)
         assert "READ_HERE" in {*reasons_in(page).values()} <= {"READ_HERE", "INTERESTS"}
+        assert any(entry.reason.words for entry in page.recommendations)
         for entry in page.recommendations:
             if read := entry.reason.read.id:
                 assert read in {f"{subject}-{n}" for n in range(6)}

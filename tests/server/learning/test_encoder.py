@@ -1,12 +1,14 @@
 """A real sentence encoder, from the model hub. Nothing that befalls it stops feeds."""
 
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
 
 from dateline.server.learning.enrichment import encoding
 from tests.server.in_process import HOUR, ids_in, scores_in, stories
+from tests.server.processes import logged
 from tests.support import NOW, event
 
 pytestmark = pytest.mark.encoder
@@ -120,9 +122,32 @@ def test_one_that_fails_to_load_stops_nothing_and_catches_up_later(
     assert "encoder_not_loaded" in capsys.readouterr().out
     assert newsroom.call("GetArticle", article_id="new").article.story_id
     assert meanings(newsroom)["space-2"] > 0 == meanings(newsroom)["new"]
+    newsroom.publish([{"id": "space-3", "title": "Burglar jailed for ten years"}])
+    newsroom.advance(NOW)
     shutil.copy(folder / damage, own / damage)
     newsroom.advance(NOW)
+    assert meanings(newsroom)["space-3"] < 0
     assert meanings(newsroom)["new"] > 0.3
+
+
+def test_no_article_waits_for_a_hub_that_is_silent(start_server, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        address = f"http://127.0.0.1:{hub.getsockname()[1]}"
+        variables = {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hub"), "no_proxy": "*"}
+        server = start_server(encoder=NAME, env=variables)
+        server.publish([{"id": "new", "title": "Cosmonaut completes spacewalk"}])
+        server.wait_until(lambda: server.call("GetArticle", article_id="new").article.story_id)
+        assert logged(server, "encoder_downloading") and server.feed() == ["new"]
+
+
+def test_an_article_that_the_encoder_fails_on_keeps_its_story(newsroom, monkeypatch):
+    from dateline.model.content.encoder import Encoder
+
+    use(newsroom, NAME)
+    monkeypatch.setattr(Encoder, "encode", lambda *_: 1 / 0)
+    newsroom.publish([{"id": "new", "title": "Cosmonaut completes spacewalk"}])
+    newsroom.advance(NOW)
+    assert newsroom.call("GetArticle", article_id="new").article.story_id
 
 
 @pytest.mark.parametrize("encoder", ["", NAME])

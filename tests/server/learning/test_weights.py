@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import pytest
 
+from benchmarks import closed_loop
 from dateline.model.ranking import training
 from dateline.model.ranking.biases import Biases
 from dateline.model.ranking.score import PRIOR
@@ -16,7 +17,7 @@ from dateline.server.state.specs import EXAMPLE, WEIGHTS
 from dateline.server.store import examples as stored
 from dateline.server.store import log
 from tests.model.logs import entry, log_of
-from tests.server.in_process import DAY, HOUR, crowd, reads, stories, subjects_in
+from tests.server.in_process import DAY, HOUR, crowd, reads, scores_in, stories, story, subjects_in
 from tests.support import NOW, SUBJECTS, event
 
 
@@ -107,6 +108,64 @@ def test_a_read_that_comes_after_its_future_gives_the_same_example(start_in_proc
 
     [prompt] = example(False)
     assert prompt.values[INDEX["reads_30_minutes"]].any() and are_equal([prompt], example(True))
+
+
+def test_a_like_given_while_reading_is_in_none_of_the_reads_signals(server):
+    examples(server)
+    server.record(reads("ann", "sports", [1], NOW - 100, "LIKE"))
+    examples(server)
+    server.record(reads("ann", "sports", [1], NOW - 300))
+    [example] = examples(server)
+    assert not example.values[INDEX["likes"]].any()
+
+
+def test_late_reads_become_examples_before_the_taste_space_learns_from_them(server):
+    for n in range(260):
+        server.set_time(now := NOW + 5 * n)
+        server.record([event("science-0", "SEEN", now, reader_id=f"other-{n}")])
+        server.record(reads(f"r{n}", "sports", [n % 20], now - 60))
+        if n % 50 == 0:
+            server.advance(now)
+    server.advance(now + HOUR)
+    assert server.state.catalog.trained_on.reads and len(examples(server)) == 260
+
+
+def test_a_read_that_is_sent_again_teaches_nothing_more(server):
+    server.record(page("ann", ["sports-1", "finance-1"], ["sports-1"] * 5, NOW - 1))
+    assert len(examples(server)) == 2
+
+
+def test_a_page_holds_nothing_that_was_published_after_it(server):
+    server.publish([story("later", "cooking", NOW - 60)])
+    server.record(page("ann", ["later"], [], NOW - 30))
+    server.record(page("ann", ["sports-1", "finance-1"], ["sports-1"], NOW - 600))
+    assert len(examples(server)[-1].offsets) == 2
+
+
+def test_examples_follow_their_reads_into_an_account(server):
+    (_, anonymous), (_, account) = server.sign_up(), server.sign_up()
+    server.record([event("sports-1"), event("sports-2")], anonymous)
+    assert len(examples(server)) == 2
+    server.call("MergeReader", account, anonymous_token=anonymous)
+    assert len(examples(server)) == 2
+    server.call("DeleteReader", account)
+    assert not examples(server)
+
+
+def test_reads_of_an_old_article_count_alike_after_a_restart(server):
+    server.publish([story("archive", "cooking", NOW - 400 * DAY)])
+    server.record(crowd("archive", 30) + reads("ann", "cooking", range(5)))
+    server.feed(reader_id="crowd-0")
+    server.record(crowd("archive", 30, name="more"))
+    before = scores_in(server.call("Recommend", reader_id="ann"))
+    server.restart()
+    assert scores_in(server.call("Recommend", reader_id="ann")) == before
+
+
+def test_in_a_closed_loop_learning_beats_the_shipped_weights_and_keeps_the_catalog_alive():
+    shipped, learned = (closed_loop.live(100, 14, learns)[1] for learns in (False, True))
+    shipped, learned = ([n for day, n in reads if day >= 7] for reads in (shipped, learned))
+    assert len(learned) > 1.1 * len(shipped) and len({*learned}) > 0.75 * len({*shipped})
 
 
 def test_a_read_from_yesterdays_outbox_teaches_all_but_what_others_did(server):

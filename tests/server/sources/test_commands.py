@@ -52,6 +52,9 @@ def test_import_restores_what_export_writes(dateline, tmp_path):
     dateline("import", "articles", "-", input=json.dumps(whole))
     dateline("import", "articles", "-", input=ARTICLES)
     dateline("import", "events", "-", input=EVENTS)
+    id = lines(dateline("export", "articles"))[1]["id"]
+    dateline("import", "events", "-", input=f"reader,article,kind,Position\nann,{id},seen,7")
+    assert lines(dateline("export", "events"))[-1]["position"] == 7
     assert lines(dateline("export", "articles"))[0] == whole
     for what in ("articles", "events"):
         exported = dateline("export", what).stdout_bytes

@@ -35,7 +35,10 @@ def test_encodings(database):
     database.write(lambda sql: enrichments.dequeue(sql, [1, 2, 3]))
     head, given = (
         log.head(database),
-        [Encoding(1, "x", b"", b"\1\xff"), Encoding(2, "y", b"", b"\2")],
+        [
+            Encoding(1, "x", articles.digests(database, [1])[1], b"\1\xff"),
+            Encoding(2, "y", b"", b"\2"),
+        ],
     )
     database.write(lambda sql: encodings.put(sql, given))
     assert articles.changed_after(database, head) == [1, 2]

@@ -40,4 +40,5 @@ def test_events_by_reader_and_reach(database):
     assert log.unsent(database, [events[1], new, new._replace(article=3), events[0]]) == [new]
     assert log.regional_reads(database, [(1, 1), (1, 2), (2, 1)]) == {(1, 1)}
     assert history.latest_votes(database, 1, T)["article"].tolist() == [3]
+    assert [log.has_votes_after(database, time) for time in (T - 1, T)] == [True, False]
     assert log.latest_reads(database, 9, 9)["article"].tolist() == [3, 1]

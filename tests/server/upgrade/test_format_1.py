@@ -61,3 +61,17 @@ def test_its_readers_are_regulars_whose_events_count(upgraded):
     database = upgraded.backend.database
     assert set(standings.highest(database, int(NOW // DAY), 25)) == {standings.VOUCHED}
     assert set(log.after(database, 0, 10_000)["reach"]) == {Reach.REGIONAL}
+
+
+def test_its_checkpoint_gives_the_signals_that_its_log_does(upgraded):
+    def signals():
+        page = upgraded.call("Recommend", THEN["token"], page_size=100, explain=True)
+        return {(e.article.id, s.name): s.value for e in page.recommendations for s in e.signals}
+
+    migrated = signals()
+    assert any(value for (_, name), value in migrated.items() if name == "category_lift")
+    upgraded.backend.database.write(
+        lambda sql: sql.run("DELETE FROM models WHERE name = ?", [CHECKPOINT.name])
+    )
+    upgraded.restart()
+    assert signals() == pytest.approx(migrated, abs=0.02)

@@ -25,8 +25,12 @@ class Encoder:
         options.intra_op_num_threads = 1  # The other cores are for serving.
         self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
-        with network.open("rb") as file:
-            self.id = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        digest = hashlib.sha256()
+        # A large network has its weights in a second file.
+        for path in (tokenizer, *sorted(network.parent.glob(f"{network.name}*"))):
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        self.id = digest.hexdigest()[:16]
         self.encode("A model that cannot run fails here", "and not at the first article.")
 
     def encode(self, title: str, text: str) -> Array:
@@ -38,6 +42,6 @@ class Encoder:
             "token_type_ids": tokens.type_ids,
         }
         inputs = {name: np.array([given[name]], np.int64) for name in self._inputs}
-        vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        vector = np.atleast_2d(self._session.run(None, inputs)[0][0]).mean(axis=0)
         encoding: Array = np.rint(127 * vector / max(np.abs(vector).max(), 1e-9)).astype(np.int8)
         return encoding

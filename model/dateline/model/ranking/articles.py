@@ -70,14 +70,18 @@ def main_values(articles: Articles, attribute: int, rows: Array) -> Array:
 
 
 @fixed_kernel
-def groups_of(articles: Articles, entries: Array) -> Array:
-    """int64 [log entries, GROUPS]: the ids of their articles' main values, or 0."""
-    found = np.zeros((len(entries), len(GROUPS)), np.int64)
+def groups_of(articles: Articles, entries: Array, since: float) -> tuple[Array, bool]:
+    """int64 [log entries, GROUPS]: the ids of their articles' main values, or 0.
+
+    Also whether every entry from a time on has its article's.
+    """
+    found, is_whole = np.zeros((len(entries), len(GROUPS)), np.int64), True
     for i, entry in enumerate(entries):
         at = row(articles, entry["article"])
+        is_whole &= at >= 0 or entry["time"] < since
         for g in range(len(GROUPS) if at >= 0 else 0):
             found[i, g] = articles.values[articles.listings[at]["offsets"][GROUPS[g]]]
-    return found
+    return found, is_whole
 
 
 @leaf

@@ -8,6 +8,7 @@ from dateline.model.compiled import I64, Array, jitable, leaf
 from dateline.model.content.representations import LSI, span
 from dateline.model.ranking import likeness
 from dateline.model.ranking.candidates import Candidates
+from dateline.model.ranking.eligibility import Verdict, timeliness
 from dateline.model.ranking.profile import ALWAYS, BY_WORD, HERE, LAST_FEW, products
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
@@ -18,6 +19,7 @@ _LEAST_SHARE = 0.05  # a reason that adds less to the score is not worth giving
 _PLACE_SHARE = 0.1  # of what likeness adds, the place must account for this much
 _NEAR = 0.25  # the nearness from which a read was made here
 _READS_HERE = 3  # fewer make no habit
+_NO_BOUNCE = 0.5  # the strength of a read that its reader may remember
 _ON_SUBJECT = 0.25  # the cosine with the reader's profile, in LSI, that bears out an interest
 
 _REASONS = len(Reason)
@@ -111,13 +113,15 @@ def _choose(
 
 @leaf
 def _most_like(context: Context, at: int, cosines: Array, least_nearness: float) -> int:
-    """The row of the read, among those so near, that shares most words; -1 if it is not alike."""
+    """The row of the read, among those so near, with the highest cosine; -1 if it is not alike."""
     articles, rows, best = context.articles, context.profile.rows, -1
     for d in range(len(cosines)):
         is_better = cosines[d] > (cosines[best] if best >= 0 else 0)
-        if is_better and context.profile.nearness[d] >= least_nearness:
-            is_nameable = rows[d] != at and not articles.listings[rows[d]]["retracted"]
-            best = d if is_nameable else best
+        if is_better and context.profile.nearness[d] >= least_nearness and rows[d] != at:
+            is_public = (
+                timeliness(articles.listings[rows[d]], context.now, np.inf) == Verdict.ELIGIBLE
+            )
+            best = d if is_public and context.history.reads[d]["strength"] >= _NO_BOUNCE else best
     if best < 0 or not likeness.are_plainly_alike(articles, at, I64(rows[best]), cosines[best]):
         return -1
     return int(rows[best])

@@ -11,7 +11,8 @@ from dateline.model.ranking.profile import Profile
 
 # Two articles' likeness is a sum of their cosines. LDA is left out: it finds short texts alike
 # that have nothing in common.
-BY_WORDS, BY_LSI, BY_MEANING = 0.7, 0.3, 0.2
+BY_WORDS, BY_LSI, BY_MEANING = 0.7, 0.3, 0.3
+USUAL_MEANING = 0.5  # That cosine counts from here: articles that share some words often reach it.
 ALIKE = 0.2  # from here on, they may share a subject
 # It takes more for a reader to see that they do, and more again if their categories differ.
 _PLAINLY_ALIKE, _ACROSS_CATEGORIES = 0.27, 0.45
@@ -63,7 +64,8 @@ def are_plainly_alike(articles: Articles, a: int, b: int, word_cosine: float) ->
     other = articles.values[articles.listings[b]["offsets"][CATEGORY]]
     is_across = one != other and not (is_blank(one) or is_blank(other))
     likeness = BY_WORDS * word_cosine + BY_LSI * _cosine(articles.dense, a, b, _LSI)
-    likeness += BY_MEANING * _cosine(articles.dense, a, b, _MEANING)
+    meaning = _cosine(articles.dense, a, b, _MEANING)
+    likeness += BY_MEANING * (meaning - USUAL_MEANING) if meaning else 0
     return shared > 1 and likeness >= (_ACROSS_CATEGORIES if is_across else _PLAINLY_ALIKE)
 
 

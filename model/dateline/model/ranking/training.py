@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dateline.model.compiled import Array, long_kernel
+from dateline.model.compiled import Array, jitable, long_kernel
 from dateline.model.ranking import biases
 from dateline.model.ranking.score import ARRIVING, IN_VISIT, PRIOR, mix_weights, score
 from dateline.model.ranking.signals import SIGNALS
@@ -22,6 +22,11 @@ _L2_PENALTY = 2.0  # how many reads' worth of evidence the prior counts for, a u
 _TIE_PENALTY = 10.0  # the same, for the two sets of weights being alike
 _CATALOG_SAY = 0.003  # beside many pages, this much of an example from the catalog counts
 _FEW_PAGES = 20  # and beside so many, about half
+# A read counts by this power of its chance, as in generalised cross-entropy (Zhang and Sabuncu,
+# 2018). Some reads are whims that no signal foretells, and likelihood alone would chase them.
+# It falls with the catalog's say: on pages, it would favour what the weights already show.
+_FOCUS = 0.4
+_ROUNDS = 2  # of weighting the reads and fitting
 
 # What is fitted: each set's weights, and then those of the biases.
 _PRIOR = np.hstack([PRIOR, np.tile(np.array(biases.PRIOR), (len(PRIOR), 1))], dtype=np.float32)
@@ -45,6 +50,7 @@ class Examples(NamedTuple):
     offsets: Array
     in_visit: Array
     strengths: Array
+    focus: Array
 
     def part(self, span: slice) -> "Examples":
         return Examples(*(array[span] for array in self))
@@ -82,6 +88,7 @@ def batch(examples: Collection[Example]) -> Examples:
         offsets=offsets,
         in_visit=np.array([example.in_visit for example in examples], np.float32),
         strengths=np.array([e.strength * (1 if e.is_page else say) for e in examples], np.float32),
+        focus=np.full(len(examples), _FOCUS * say, np.float32),
     )
 
 
@@ -92,10 +99,23 @@ def improved(current: Array, examples: Examples) -> Array:
     start = np.hstack([current, _PRIOR[:, len(SIGNALS) :]])
     if examples.values[:, len(SIGNALS) :].any():
         start = fit(start, earlier, only_biases=True)
-    trial = fit(start, earlier)
-    if loss(trial, later)[0] >= loss(start, later)[0]:
+    trial = _focused_fit(start, earlier)
+    if _explained(trial, later).sum() <= _explained(start, later).sum():
         return current
-    return fit(trial, examples)[:, : len(SIGNALS)].copy()
+    return _focused_fit(trial, examples)[:, : len(SIGNALS)].copy()
+
+
+def _focused_fit(weights: Array, examples: Examples) -> Array:
+    """By iteratively reweighted fits. The reads keep their total strength against the prior."""
+    for _ in range(_ROUNDS):
+        strengths = _explained(weights, examples)
+        strengths *= examples.strengths.sum() / strengths.sum()
+        weights = fit(weights, examples._replace(strengths=strengths.astype(np.float32)))
+    return weights
+
+
+def _explained(weights: Array, examples: Examples) -> Array:
+    return np.asarray(examples.strengths * np.exp(examples.focus * log_chances(weights, examples)))
 
 
 def fit(start: Array, examples: Examples, only_biases: bool = False) -> Array:
@@ -130,21 +150,22 @@ def fit(start: Array, examples: Examples, only_biases: bool = False) -> Array:
 
 
 @long_kernel
+def log_chances(weights: Array, examples: Examples) -> Array:
+    """That of each read."""
+    found = np.empty(len(examples.offsets))
+    for e in range(len(found)):
+        found[e] = _softmax(weights, examples, e)[0]
+    return found
+
+
+@long_kernel
 def loss(weights: Array, examples: Examples) -> tuple[float, Array]:
     """Minus the log-likelihood of the reads, and its gradient."""
     total, gradient = 0.0, np.zeros(weights.shape)
     for e in range(len(examples.offsets)):
         values, share, strength = examples.values[e], examples.in_visit[e], examples.strengths[e]
-        odds = score(values, mix_weights(weights, share))
-        top = np.float32(-np.inf)
-        for i in range(len(odds)):
-            odds[i] += examples.offsets[e, i]
-            top = max(top, odds[i])
-        read, whole = odds[0] - top, np.float32(0)
-        for i in range(len(odds)):
-            odds[i] = math.exp(max(odds[i] - top, np.float32(-60)))
-            whole += odds[i]
-        total += strength * (math.log(whole) - read)
+        log_chance, odds, whole = _softmax(weights, examples, e)
+        total -= strength * log_chance
         for s in range(len(values)):
             expected = np.float32(0)
             for i in range(len(odds)):
@@ -153,3 +174,18 @@ def loss(weights: Array, examples: Examples) -> tuple[float, Array]:
             gradient[ARRIVING, s] += (1 - share) * error
             gradient[IN_VISIT, s] += share * error
     return total, gradient
+
+
+@jitable
+def _softmax(weights: Array, examples: Examples, e: int) -> tuple[float, Array, np.float32]:
+    """The log of an example's read's chance, each of its articles' odds, and their sum."""
+    odds = score(examples.values[e], mix_weights(weights, examples.in_visit[e]))
+    top = np.float32(-np.inf)
+    for i in range(len(odds)):
+        odds[i] += examples.offsets[e, i]
+        top = max(top, odds[i])
+    read, whole = odds[0] - top, np.float32(0)
+    for i in range(len(odds)):
+        odds[i] = math.exp(max(odds[i] - top, np.float32(-60)))
+        whole += odds[i]
+    return read - math.log(whole), odds, whole

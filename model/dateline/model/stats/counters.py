@@ -91,12 +91,6 @@ def count(table: Array, key: int, counter: int, now: float) -> float:
     return float(table[at]["counts"][counter] * decay(now - table[at]["time"], LIFETIMES[counter]))
 
 
-def estimate_clicks(table: Array) -> None:
-    """For a table from before clicks were counted."""
-    used, counts = np.flatnonzero(table["key"]), table["counts"]
-    counts[used, CLICKS_1D] = np.minimum(counts[used, READS_1D], counts[used, IMPRESSIONS_1D])
-
-
 def totals(table: Array) -> Totals:
     articles, visits = (tables.find(table, key) for key in (ALL_ARTICLES, _ALL_VISITS))
     if articles < 0:

@@ -1,6 +1,7 @@
 """Feeds, drawn for a terminal."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -15,6 +16,7 @@ from dateline.v1.event_pb2 import EventKind
 from dateline.v1.feed_service_pb2 import Reason, ReasonCode, Recommendation, RecommendResponse
 
 _PLACE_COLOURS = ("green", "magenta")
+_READ_CHARACTERS = 40
 _HEADLINE_CELLS = 120
 
 
@@ -109,4 +111,6 @@ def _facts(entry: Recommendation) -> str:
 def _why(reason: Reason) -> str:
     name = ReasonCode.Name(reason.code) if reason.code in ReasonCode.values() else ""
     cause = name.removeprefix("REASON_CODE_").replace("_", " ").lower()
-    return f"{cause}: {', '.join(reason.words)}" if reason.words else cause
+    cause += f": {', '.join(reason.words)}" if reason.words else ""
+    title = textwrap.shorten(reason.read.title, _READ_CHARACTERS, placeholder="…")
+    return f"{cause} (like “{title}”)" if title else cause

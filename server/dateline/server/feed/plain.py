@@ -3,10 +3,11 @@
 import numpy as np
 
 from dateline.model.compiled import Array
+from dateline.model.content.representations import MEANING, span
 from dateline.model.decay import HOUR
 from dateline.model.events import ENTRY, Kind
 from dateline.model.ranking import history, retrieve, score
-from dateline.model.ranking.likeness import ALIKE, BY_LSI, BY_MEANING, BY_WORDS
+from dateline.model.ranking.likeness import ALIKE, BY_LSI, BY_MEANING, BY_WORDS, USUAL_MEANING
 from dateline.model.ranking.reasons import Reason
 from dateline.model.stats import counters, regions
 from dateline.server.feed import blend
@@ -61,10 +62,13 @@ def most_like(number: int, query: FeedQuery, size: int) -> Page:
         diversify=False,
     )
     page = blend.page_of(query, asked)
-    alike = np.count_nonzero(page.scores >= _GAIN * ALIKE)
+    [vector] = query.view.articles.dense[query.view.rows(read["article"])]
+    is_encoded = vector[slice(*span(MEANING))].any()
+    scores = page.scores / _GAIN - np.float32(BY_MEANING * USUAL_MEANING * is_encoded)
+    alike = np.count_nonzero(scores >= ALIKE)
     return Page(
         rows=page.rows[:alike],
-        scores=page.scores[:alike] / _GAIN,
+        scores=scores[:alike],
         reasons=np.full(alike, Reason.SIMILAR_ARTICLE, np.int32),
         more=page.more and alike == size,
         words=page.words[:alike],

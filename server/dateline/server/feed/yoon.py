@@ -23,15 +23,15 @@ def by_lda(query: FeedQuery, size: int) -> Page:
 
 def by_stpm(query: FeedQuery, size: int) -> Page:
     rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
-    _, scores, reason = _stpm_scores(query, rows)
-    return top(query, rows, scores, reason or Reason.FRESH, size)
+    _, scores = _stpm_scores(query, rows)
+    return top(query, rows, scores, Reason.INTERESTS if scores.any() else Reason.FRESH, size)
 
 
 def by_stpm_and_lda(query: FeedQuery, size: int) -> Page:
     rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
-    gamma, spatial, reason = _stpm_scores(query, rows)
+    gamma, spatial = _stpm_scores(query, rows)
     scores = stpm.combine(gamma, spatial, _lda_scores(query, rows))
-    return top(query, rows, scores, reason or _general_reason(query), size)
+    return top(query, rows, scores, _general_reason(query), size)
 
 
 def _candidates(query: FeedQuery, count: int) -> Array:
@@ -58,12 +58,11 @@ def _lda_scores(query: FeedQuery, rows: Array) -> Array:
     return topics.cosine(profile, proportions[rows].astype(np.float32))
 
 
-def _stpm_scores(query: FeedQuery, rows: Array) -> tuple[Array, Array, int]:
-    """Gamma, equation 1 at the reader's fix, and a reason; all 0 for a reader with no model."""
+def _stpm_scores(query: FeedQuery, rows: Array) -> tuple[Array, Array]:
+    """Gamma, and equation 1 at the reader's fix; both 0 for a reader with no model."""
     database = query.state.database
     if (model := places.load(database, query.reader.number)) is None:
-        return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32), 0
+        return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32)
     corpus = text.corpus(articles.bags(database, query.numbers(rows).tolist(), labelled=False))
     scores = stpm.scores(model.stpm, corpus, *query.fix, query.state.settings.seed)
-    reason = Reason.INTERESTS if np.isnan(query.fix.latitude) else Reason.READ_HERE
-    return stpm.gamma(model.stpm, corpus), scores, reason
+    return stpm.gamma(model.stpm, corpus), scores

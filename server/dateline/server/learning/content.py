@@ -1,5 +1,7 @@
 """Training the content model when the catalog, the reads or the encodings have grown."""
 
+from collections.abc import Callable
+
 import numpy as np
 import structlog
 
@@ -24,7 +26,7 @@ _PLACE_METERS = 400.0
 logger = structlog.get_logger()
 
 
-def run(state: State) -> bool:
+def run(state: State, before_training: Callable[[State], object]) -> bool:
     database, settings, catalog = state.database, state.settings, state.catalog
     # An article whose words were found anew, in its detected language, counts as new again.
     article_count = last_number(database, "articles") + last_number(database, "reworded")
@@ -42,6 +44,7 @@ def run(state: State) -> bool:
     if not is_due or (new_topics and enrichments.awaits_languages(database)):
         return False
 
+    before_training(state)
     position, embedder = log.head(database), catalog.embedder
     if new_topics:
         corpus = _corpus(database, sorted(articles.newest(database, MOST_ARTICLES)))

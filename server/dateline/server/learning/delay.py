@@ -33,17 +33,21 @@ class DelayedStats:
     def stop_at(self, choice: Choice) -> None:
         heapq.heappush(self._waiting, choice)
 
-    def follow(self, state: State) -> Iterator[Choice]:
-        """Count what is old enough. Yield each choice that waits, before anything later counts."""
+    def follow(self, state: State, hurry: bool = False) -> Iterator[Choice]:
+        """Count what is old enough or, in a hurry, as far as the last choice that waits.
+
+        Each choice is yielded before anything later counts.
+        """
         now = state.now()
+        until = max([now - DELAY_SECONDS, *(choice.time for choice in self._waiting if hurry)])
         while self._position < state.position:
             entries = log.after(state.database, self._position, _ENTRIES_AT_A_TIME)
             if not len(entries := entries[entries["position"] <= state.position]):
                 return
             # What a wrong clock has stamped in the future must not hold up the rest.
             reached = np.maximum.accumulate(np.where(entries["time"] > now, 0, entries["time"]))
-            done, end = 0, reached.searchsorted(now - DELAY_SECONDS)
-            while self._waiting and self._waiting[0].time < now - DELAY_SECONDS:
+            done, end = 0, reached.searchsorted(until)
+            while self._waiting and self._waiting[0].time <= until:
                 if (stop := int(reached.searchsorted(self._waiting[0].time))) == len(entries):
                     break
                 self._count(state, entries[done:stop])

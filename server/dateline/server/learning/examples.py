@@ -20,7 +20,7 @@ from dateline.server.feed import blend
 from dateline.server.feed.query import FeedQuery, Past
 from dateline.server.state import Reader, State
 from dateline.server.state.reader import FullHistory
-from dateline.server.store import history, readers
+from dateline.server.store import history, log, readers
 from dateline.server.store.database import Sql
 
 # A read is set against the articles that score best, and against a sample of the rest.
@@ -51,12 +51,15 @@ def examples_of(state: State, stats: Stats, choice: Choice) -> list[Example]:
         return []
     reader = Reader(state.database, found[0])
     entries, stpm = reader.load(time, until=float(read["time"]) + VISIT_GAP)
-    if read["article"] in stpm.articles:  # fitted after this read
-        stpm = NO_STPM
+    is_earlier = entries["position"] < read["position"]
+    if read["article"] in entries["article"][is_earlier & (entries["kind"] == Kind.READ)]:
+        return []
     # This visit's impressions are of the very feed that led to the read.
     until = time - VISIT_GAP * (entries["kind"] == Kind.SEEN)
-    is_known = (entries["position"] < read["position"]) & (entries["time"] <= until)
-    known = FullHistory(state.database, reader, entries[is_known], stpm)
+    before = entries[is_earlier & (entries["time"] <= until)]
+    if not np.isin(stpm.articles, before["article"][before["kind"] != Kind.SEEN]).all():
+        stpm = NO_STPM  # It was fitted to later reads.
+    known = FullHistory(state.database, reader, before, stpm)
     accuracy = float(read["accuracy"]) if read["accuracy"] > 0 else 0.0
     fix = Fix(float(read["latitude"]), float(read["longitude"]), accuracy)
     query = FeedQuery(state, reader, fix, Past(time, known, stats))
@@ -66,7 +69,7 @@ def examples_of(state: State, stats: Stats, choice: Choice) -> list[Example]:
         return []
     asked = blend.pipeline_query(query, _HARD_NEGATIVES + 1)
     # Votes are known only as they stand now.
-    feedback = asked.feedback if stats is state.stats else Feedback()
+    feedback = Feedback() if log.has_votes_after(state.database, time) else asked.feedback
     feedback = feedback._replace(
         category_scores=asked.feedback.category_scores, promotions=Feedback().promotions
     )
@@ -75,11 +78,13 @@ def examples_of(state: State, stats: Stats, choice: Choice) -> list[Example]:
         Example, in_visit=in_visit(asked.history.reads, time), strength=strength(read["dwell"])
     )
     made, page = [], _page(entries, choice)
+    published, rows = query.view.articles.listings["publish_time"], query.view.rows(page["article"])
+    page = page[(rows >= 0) & (published[rows] <= time)]
     # Logs often date an article by its first read.
-    if choice.against_catalog and query.view.articles.listings[row]["publish_time"] <= time - 1:
+    if choice.against_catalog and published[row] <= time - 1:
         rivals = _against_catalog(query, asked, row, eligible, choice.position, len(page) > 1)
         made.append(example(*rivals, is_page=False))
-    if len(page := page[query.view.rows(page["article"]) >= 0]) > 1:
+    if len(page) > 1:
         made.append(example(*_against_page(query, asked, page), is_page=True))
     return made
 

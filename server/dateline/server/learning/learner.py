@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import structlog
 
@@ -36,7 +37,7 @@ class Learner:
             "examples": self._sampler.run,
             "merges": _finish_merges,
             "expiry": ExpiryJob(self._places, self._checkpoint).run,
-            "content": content.run,
+            "content": partial(content.run, before_training=partial(self._sampler.run, hurry=True)),
             "places": self._places.run,
             "clusters": ClustersJob().run,
             "weights": WeightsJob(database, known).run,

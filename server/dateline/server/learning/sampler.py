@@ -56,9 +56,10 @@ class SamplerJob:
                     yield index
                     self._meet(state, choice)
 
-    def run(self, state: State) -> bool:
+    def run(self, state: State, hurry: bool = False) -> bool:
+        """With `hurry`, no read is left waiting: the taste space is about to learn from it."""
         if self._delayed:
-            for choice in self._delayed.follow(state):
+            for choice in self._delayed.follow(state, hurry):
                 if _is_new(state, choice):
                     self._add(state, self._delayed.stats, choice)
         while some := self._unsaved[:_A_COMMIT]:
@@ -67,10 +68,11 @@ class SamplerJob:
         return False  # No model has changed.
 
     def _meet(self, state: State, choice: Choice) -> None:
-        if counters.totals(state.stats.counts).time <= choice.time + _AT_ONCE_SECONDS:
+        latest = counters.totals(state.stats.counts).time
+        if latest <= choice.time + _AT_ONCE_SECONDS:
             self._add(state, state.stats, choice)
             return
-        if not self._delayed or self._delayed.time > state.now():  # as a wrong clock leaves it
+        if not self._delayed or self._delayed.time > latest:  # as a wrong clock leaves it
             self._delayed = DelayedStats(state.stats, choice.position - 1)
         if self._delayed.time <= choice.time:
             self._delayed.stop_at(choice)

@@ -10,8 +10,9 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.content.embeddings import Embeddings
+from dateline.model.decay import DAY
 from dateline.model.geo import CIRCLE
-from dateline.model.ranking.articles import LISTING, Articles
+from dateline.model.ranking.articles import LISTING, Articles, groups_of
 from dateline.server.state.content import Content, EmbeddingTable
 from dateline.server.state.listings import Encoder
 from dateline.server.state.scan_cache import ScanCache
@@ -21,6 +22,7 @@ from dateline.server.store.database import Sql
 
 _AT_A_TIME = 2000
 _SPARE_NUMBERS, _SPARE_PLACES = 4096, 256
+_COUNTED_SECONDS = 10 * DAY  # by then, a count of a day has faded to nothing
 _generations = itertools.count()
 
 
@@ -86,6 +88,15 @@ class Catalog:
         if len(missing := numbers[self.view.rows(numbers) < 0]):
             with self._lock:
                 self._load(sorted(set(missing.tolist())), -math.inf)
+
+    def groups(self, entries: Array, now: float) -> Array:
+        """The category and source of each log entry's article, for as long as its count lasts."""
+        since = max(now - _COUNTED_SECONDS, 1.0)  # A change has the time 0.
+        found, is_whole = groups_of(self.view.articles, entries, since)
+        if not is_whole:
+            self.hold(entries["article"][entries["time"] >= since])
+            found, _ = groups_of(self.view.articles, entries, since)
+        return found
 
     def _load(self, numbers: Sequence[int], live_since: float, embedded_through: int = -1) -> None:
         for start in range(0, len(numbers), _AT_A_TIME):

@@ -11,7 +11,7 @@ import numpy as np
 from dateline.model.compiled import Array
 from dateline.model.decay import DAY
 from dateline.model.ranking import score
-from dateline.model.ranking.articles import groups_of, main_values
+from dateline.model.ranking.articles import main_values
 from dateline.model.ranking.attributes import CATEGORY
 from dateline.model.ranking.eligibility import Scope, eligible_rows
 from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
@@ -19,7 +19,7 @@ from dateline.model.stats import counters, covisitation, live
 from dateline.model.stats.ballots import EVERYONE, standing_votes
 from dateline.server import wall
 from dateline.server.settings import Settings
-from dateline.server.state import places
+from dateline.server.state import format_1, places
 from dateline.server.state.catalog import Catalog, View
 from dateline.server.state.content import Content
 from dateline.server.state.reader import Reader
@@ -143,7 +143,7 @@ class State:
         return view
 
     def record(self, stats: live.Stats, entries: Array) -> None:
-        live.record(stats, entries, groups_of(self.catalog.view.articles, entries))
+        live.record(stats, entries, self.catalog.groups(entries, self.now()))
         for reader in entries["reader"][entries["kind"] == Change.ERASED].tolist():
             covisitation.forget(stats.covisitation, reader)
 
@@ -290,7 +290,7 @@ class State:
         if (model := self.model(CHECKPOINT)) and (arrays := models.load(self.database, model)):
             stats = live.from_arrays(arrays)
             if model.layout in CHECKPOINT.earlier:
-                counters.estimate_clicks(stats.counts)
+                format_1.add_counts(stats.counts, self.catalog.view)
             return stats, model.position
         return live.empty(), 0
 

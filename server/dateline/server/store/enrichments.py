@@ -65,7 +65,8 @@ def redo(sql: Sql, numbers: range, live_since: float, unless_encoded_by: str = "
     priority = f"CASE WHEN publish_time >= ? THEN {Priority.LIVE} ELSE {Priority.ARCHIVE} END"
     chosen = (
         f"SELECT number, {priority}, 0 FROM articles WHERE number >= ? AND number < ? "
-        "AND NOT EXISTS (SELECT 1 FROM encodings WHERE article = number AND encoder = ?)"
+        "AND NOT EXISTS (SELECT 1 FROM encodings WHERE article = number AND encoder = ? "
+        "AND encodings.digest = articles.digest)"
     )
     _add_to_queue(sql, chosen, live_since, numbers.start, numbers.stop, unless_encoded_by)
 

@@ -110,6 +110,10 @@ def votes_since(sql: Sql, time: float) -> Array:
     return np.array(sql.run(f"{_ENTRIES} WHERE {IS_VOTE} AND time >= ?", (time,)), ENTRY)
 
 
+def has_votes_after(sql: Sql, time: float) -> bool:
+    return bool(sql.run(f"SELECT 1 FROM log WHERE {IS_VOTE} AND time > ? LIMIT 1", (time,)))
+
+
 def latest_reads(sql: Sql, position: int, limit: int) -> Array:
     """The last shared reads and likes to arrive, up to a position."""
     query = (

@@ -40,6 +40,7 @@ def go_on(sql: Sql) -> None:
 
 
 def _move(sql: Sql, positions: Sequence[int], target: int) -> None:
+    run_among(sql, "UPDATE examples SET reader = ? WHERE position IN ({})", positions, target)
     # OFFSET keeps PostgreSQL on the index. It might read all the target's events to hash them.
     twin = "SELECT 1 FROM log AS own WHERE own.reader = ? AND own.event_id = log.event_id"
     # An event that was uploaded under both readers counts once...

@@ -30,7 +30,7 @@ def category_affinity(context: Context, candidates: Candidates, out: Array) -> N
 def category_lift(context: Context, candidates: Candidates, out: Array) -> None:
     total = _shares(context, I64(CATEGORY), candidates.listings, out)
     everything = candidates.totals[counters.READS_1D] + _PRIOR_READS
-    for i in range(len(out) if total else 0):
+    for i in range(len(out) if total and candidates.totals[counters.READS_1D] else 0):
         category = candidates.values[candidates.listings[i]["offsets"][CATEGORY]]
         if not is_blank(category):
             reads = counters.count(candidates.table, category, I64(counters.READS_1D), context.now)

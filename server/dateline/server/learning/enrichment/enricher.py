@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -20,6 +21,9 @@ from dateline.server.state import localities
 from dateline.server.store import articles, encodings, enrichments, metadata, retention
 from dateline.server.store.database import Database, Sql, last_number
 
+if TYPE_CHECKING:
+    from dateline.model.content.encoder import Encoder
+
 BATCH = 200
 _OPEN_SECONDS = MAX_SPAN + MAX_GAP  # an older article's story takes no more articles
 _MOST_OPEN = 100_000
@@ -37,10 +41,14 @@ class Enricher:
         self._geoparser: Geoparser | None = None
         self._clustering: Clustering | None = None
         self._loader = encoding.Loader(settings.encoder)
-        self._encoder = ""  # the id of the one that has loaded
+        self._encoder: Encoder | None = None
         self._is_followed = False
         self._batch_size = BATCH
         self._closed_time = 0.0
+
+    @property
+    def _encoder_id(self) -> str:
+        return self._encoder.id if self._encoder else ""
 
     def catch_up(self) -> None:
         """Enrich all that is queued. It ends even if new articles keep coming."""
@@ -61,7 +69,7 @@ class Enricher:
         if not (numbers := enrichments.queued(self._database, self._batch_size, through)):
             return False
         try:
-            self._enrich(documents.load(self._database, numbers, self._encoder), geoparser, now)
+            self._enrich(documents.load(self._database, numbers, self._encoder_id), geoparser, now)
             self._batch_size = min(2 * self._batch_size, BATCH)
         except Exception as error:
             self._clustering = None  # It may hold what was not stored.
@@ -95,7 +103,7 @@ class Enricher:
 
         steps.detect_languages(batch, outlets)
         moved = steps.find_places(batch, outlets, geoparser)
-        encoded = encoding.encode(batch, self._loader.encoder) if self._loader.encoder else []
+        encoded = encoding.encode(batch, self._encoder) if self._encoder else []
         assignments = self._cluster(batch, geoparser, now)
 
         def store(sql: Sql) -> None:
@@ -131,7 +139,7 @@ class Enricher:
             (each.for_clustering(geoparser), assignment_of(each.stored.enrichment))
             for start in range(0, len(numbers), BATCH)
             for each in documents.load(
-                self._database, numbers[start : start + BATCH], self._encoder
+                self._database, numbers[start : start + BATCH], self._encoder_id
             )
             if each.stored.enrichment
         )
@@ -152,16 +160,16 @@ class Enricher:
 
     def _follow_encoder(self, now: float) -> None:
         """Once it has loaded, the articles that it has not met are queued."""
-        encoder = loaded.id if (loaded := self._loader.load()) else ""
-        if self._is_followed and encoder == self._encoder:
+        loaded = self._loader.load(wait=self._settings.manual_clock)
+        if self._is_followed and loaded is self._encoder:
             return
-        if encoder:
+        if encoder := loaded.id if loaded else "":
             self._redo(now, encoder)
         stored = metadata.load(self._database).get(metadata.ENCODER, b"").decode()
         # While one fails to load, the vectors of the last one serve.
         if encoder != stored and (encoder or not self._settings.encoder):
             self._database.write(lambda sql: metadata.put(sql, metadata.ENCODER, encoder.encode()))
-        self._encoder, self._is_followed, self._clustering = encoder, True, None
+        self._encoder, self._is_followed, self._clustering = loaded, True, None
 
     def _redo(self, now: float, unless_encoded_by: str = "") -> None:
         live_since = now - self._settings.max_age_days * DAY
