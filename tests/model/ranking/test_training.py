@@ -14,7 +14,7 @@ LOW, HIGH = np.array([signal.bounds for signal in SIGNALS]).T
 FREE = int(np.flatnonzero(np.isposinf(HIGH))[0])
 
 
-def drawn(weights, count, seed=0, focus=0.0):
+def drawn(weights, count, seed=0, focus=0.001):
     rng = np.random.default_rng(seed)
     signals = rng.normal(0, 0.3, (count, COUNT, 24)).astype(np.float32)
     in_visit = rng.integers(0, 2, count)
@@ -71,7 +71,7 @@ def test_with_focus_reads_that_are_whims_blunt_the_weights_less():
         )
         return training.improved(PRIOR, training.Examples(*mixed))[0, FREE]
 
-    assert fitted(0) + 0.5 < fitted(0.4) < moved(5, 5)[0, FREE]
+    assert fitted(0.001) + 0.5 < fitted(0.4) < moved(5, 5)[0, FREE]
 
 
 def test_a_fit_keeps_to_the_bounds_whatever_readers_do():

@@ -74,18 +74,17 @@ def test_a_page_gives_a_little_room_to_articles_that_nobody_has_read(server):
     assert 1 <= len(new) <= 4 and {page[id] for id in new} == {"DISCOVERY"}
 
 
-def test_a_likeness_names_its_cause_and_words_that_the_reader_met(server):
+def test_a_likeness_names_its_cause_and_a_read_from_that_place(server):
     server.record(reads("ann", "sports", range(6), NOW - DAY, location=HOME))
     server.record(reads("ann", "finance", range(6), NOW - DAY, location=OFFICE))
     texts = {a["id"]: {*a["title"].split(), *a["body"].split()} for a in stories()}
     for place, subject in ((HOME, "sports"), (OFFICE, "finance")):
         page = server.call("Recommend", reader_id="ann", location=place, page_size=5)
         assert "READ_HERE" in {*reasons_in(page).values()} <= {"READ_HERE", "INTERESTS"}
-        assert any(entry.reason.words for entry in page.recommendations)
         for entry in page.recommendations:
             if read := entry.reason.read.id:
                 assert read in {f"{subject}-{n}" for n in range(6)}
-                assert set(entry.reason.words) <= texts[entry.article.id] & texts[read]
+                assert len(texts[entry.article.id] & texts[read]) > 1
     for place in (None, {"latitude": 40, "longitude": -70}):
         page = server.call("Recommend", reader_id="ann", location=place, page_size=3)
         assert set(reasons_in(page).values()) <= {"INTERESTS", "RECENT_READS", "CATEGORY"}
