@@ -64,13 +64,13 @@ def explain(
             shares[k, _REASON_OF[s]] += weights[s] * values[s, i]
     gains = _gains_by_place(context, candidates, values, weights, page, rows)
     subject = _always(context, I64(_LSI_START), I64(_LSI_STOP), rows)
-    cosines = likeness.word_cosines(context.articles, context.profile, rows, reads)
+    overlaps = likeness.overlaps(context.articles, context.profile, rows, reads)
     for k, i in enumerate(page):
         if values[_PROMOTION, i]:
             found.reasons[k] = Reason.EDITORS_PICK.value
         if found.reasons[k] == Reason.UNSPECIFIED:
             on_subject = max(subject[k], values[_HERE_LSI, i])
-            _choose(context, shares[k], gains[k], on_subject, cosines[k], I64(rows[k]), found, k)
+            _choose(context, shares[k], gains[k], on_subject, overlaps[k], I64(rows[k]), found, k)
     return found
 
 
@@ -80,12 +80,12 @@ def _choose(
     shares: Array,
     gain: float,
     subject: float,
-    cosines: Array,
+    overlaps: Array,
     at: int,
     found: Explanations,
     k: int,
 ) -> None:
-    """`shares` is by Reason, and `cosines` by read. `at` is the row of the article in slot k."""
+    """`shares` is by Reason, and `overlaps` by read. `at` is the row of the article in slot k."""
     here, interests, fresh = Reason.READ_HERE.value, Reason.INTERESTS.value, Reason.FRESH.value
     is_by_place = gain > _PLACE_SHARE * (shares[here] + shares[interests])
     shares[interests] += shares[here]
@@ -94,12 +94,12 @@ def _choose(
     while True:
         reason, like = argmax(shares), -1
         if reason == interests:
-            like = _most_like(context, at, cosines, _NEAR) if is_by_place else -1
+            like = _most_like(context, at, overlaps, _NEAR) if is_by_place else -1
             reason = here if like >= 0 else interests
-            like = like if like >= 0 else _most_like(context, at, cosines, 0.0)
+            like = like if like >= 0 else _most_like(context, at, overlaps, 0.0)
             is_believed = like >= 0 or subject >= _ON_SUBJECT
         elif reason == Reason.RECENT_READS:
-            like = _most_like(context, at, cosines[:LAST_FEW], 0.0)
+            like = _most_like(context, at, overlaps[:LAST_FEW], 0.0)
             is_believed = like >= 0
         else:
             is_believed = True
@@ -112,17 +112,17 @@ def _choose(
 
 
 @leaf
-def _most_like(context: Context, at: int, cosines: Array, least_nearness: float) -> int:
-    """The row of the read, among those so near, with the highest cosine; -1 if it is not alike."""
+def _most_like(context: Context, at: int, overlaps: Array, least_nearness: float) -> int:
+    """The row of the read, among those so near, that overlaps most; -1 if it is not alike."""
     articles, rows, best = context.articles, context.profile.rows, -1
-    for d in range(len(cosines)):
-        is_better = cosines[d] > (cosines[best] if best >= 0 else 0)
+    for d in range(len(overlaps)):
+        is_better = overlaps[d] > (overlaps[best] if best >= 0 else 0)
         if is_better and context.profile.nearness[d] >= least_nearness and rows[d] != at:
             is_public = (
                 timeliness(articles.listings[rows[d]], context.now, np.inf) == Verdict.ELIGIBLE
             )
             best = d if is_public and context.history.reads[d]["strength"] >= _NO_BOUNCE else best
-    if best < 0 or not likeness.are_plainly_alike(articles, at, I64(rows[best]), cosines[best]):
+    if best < 0 or not likeness.are_plainly_alike(articles, at, I64(rows[best])):
         return -1
     return int(rows[best])
 

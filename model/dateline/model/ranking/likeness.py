@@ -23,14 +23,14 @@ _LSI, _MEANING = span(LSI), span(MEANING)
 
 
 @jitable
-def word_cosines(articles: Articles, profile: Profile, rows: Array, reads: int) -> Array:
-    """float32 [rows, reads], in one pass over the reads' words."""
+def overlaps(articles: Articles, profile: Profile, rows: Array, reads: int) -> Array:
+    """float32 [rows, reads]: products of their strongest words, in one pass over the reads."""
     # For each word of the profile, a linked list of its places among the words of `rows`.
-    first = np.full(len(profile.words), -1, np.int32)
-    following = np.empty(len(rows) * TERMS, np.int32)
-    cosines = np.zeros((len(rows), reads), np.float32)
-    _add_up_words(articles, profile, rows, first, following, cosines)
-    return cosines
+    first = np.full(len(profile.words), -1, np.int16)
+    following = np.empty(len(rows) * LABELS, np.int16)
+    found = np.zeros((len(rows), reads), np.float32)
+    _add_up_words(articles, profile, rows, first, following, found)
+    return found
 
 
 @leaf
@@ -39,34 +39,40 @@ def _add_up_words(
 ) -> None:
     terms, strengths = articles.terms, articles.strengths
     for k, at in enumerate(rows):
-        for j in range(TERMS):
+        for j in range(LABELS):
             slot = profile.slots[terms[at, j]]
             if slot and strengths[at, j]:
-                following[k * TERMS + j], first[slot] = first[slot], k * TERMS + j
+                following[k * LABELS + j], first[slot] = first[slot], k * LABELS + j
     for d in range(out.shape[1]):
         read = np.uint32(profile.rows[d])
-        for j in range(TERMS if profile.rows[d] >= 0 else 0):
+        for j in range(LABELS if profile.rows[d] >= 0 else 0):
             place = first[profile.slots[terms[read, j]]]
             while place >= 0:
-                own, i = np.uint32(place // TERMS), np.uint32(place % TERMS)
-                out[own, d] += F32(strengths[read, j]) * F32(strengths[rows[own], i] / TERM_UNIT**2)
+                own, i = np.uint32(place // LABELS), np.uint32(place % LABELS)
+                out[own, d] += F32(strengths[read, j]) * F32(strengths[rows[own], i])
                 place = following[np.uint32(place)]
 
 
 @leaf
-def are_plainly_alike(articles: Articles, a: int, b: int, word_cosine: float) -> bool:
+def are_plainly_alike(articles: Articles, a: int, b: int) -> bool:
     """Of the articles in two rows. One shared word is never enough: it is too often chance."""
-    shared = 0
+    terms, strengths = articles.terms[b], articles.strengths[b]
+    shared = product = 0
     for i in range(TERMS):
-        for j in range(TERMS if articles.strengths[a, i] else 0):
-            shared += articles.terms[a, i] == articles.terms[b, j]
+        term, match = articles.terms[a, i], np.uint16(0)
+        for j in range(len(terms)):
+            match = np.uint16(match + (terms[j] == term) * strengths[j])
+        shared += match * articles.strengths[a, i] > 0
+        product += I64(match) * articles.strengths[a, i]
+    if shared < 2:
+        return False
     one = articles.values[articles.listings[a]["offsets"][CATEGORY]]
     other = articles.values[articles.listings[b]["offsets"][CATEGORY]]
     is_across = one != other and not (is_blank(one) or is_blank(other))
-    likeness = BY_WORDS * word_cosine + BY_LSI * _cosine(articles.dense, a, b, _LSI)
+    likeness = BY_WORDS * product / TERM_UNIT**2 + BY_LSI * _cosine(articles.dense, a, b, _LSI)
     meaning = _cosine(articles.dense, a, b, _MEANING)
     likeness += BY_MEANING * (meaning - USUAL_MEANING) if meaning else 0
-    return shared > 1 and likeness >= (_ACROSS_CATEGORIES if is_across else _PLAINLY_ALIKE)
+    return likeness >= (_ACROSS_CATEGORIES if is_across else _PLAINLY_ALIKE)
 
 
 @leaf
@@ -85,7 +91,7 @@ def shared_keywords(articles: Articles, a: int, b: int, out: Array) -> None:
 
 @leaf
 def _cosine(dense: Array, a: int, b: int, span: tuple[int, int]) -> float:
-    product = I64(0)
-    for i in range(span[0], min(span[1], dense.shape[1])):
-        product += dense[a, i] * dense[b, i]
+    one, other, product = dense[a, span[0] : span[1]], dense[b, span[0] : span[1]], np.int16(0)
+    for i in range(len(one)):  # The sum fits, since both vectors have the length UNIT.
+        product = np.int16(product + one[i] * other[i])
     return float(product) / UNIT**2

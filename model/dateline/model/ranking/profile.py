@@ -8,7 +8,7 @@ import numpy as np
 from dateline.model import geo
 from dateline.model.compiled import F32, Array, jitable, leaf
 from dateline.model.content.embeddings import TERM_BUCKETS, TERM_UNIT, TERMS, UNIT
-from dateline.model.content.representations import REPRESENTATIONS, WIDTH, span
+from dateline.model.content.representations import MEANING, REPRESENTATIONS, WIDTH, span
 from dateline.model.decay import DAY, HOUR, decay
 from dateline.model.geo import Fix
 from dateline.model.papers import stpm
@@ -26,6 +26,7 @@ _EVEN_READS = 0.3  # and this many reads' worth, so that an unknown place gets t
 _HOUR_SPREAD = 2 * HOUR
 LAST_FEW = 5
 _SPANS = tuple(map(span, REPRESENTATIONS))
+_WITHOUT_MEANING, _ = span(MEANING)
 
 
 class Profile(NamedTuple):
@@ -115,8 +116,12 @@ def _sum_dense(vectors: Array, rows: Array, weights: Array) -> Array:
         for w in range(len(WEIGHTINGS) if rows[d] >= 0 else 0):
             weight = weights[d, w]
             if weight:
-                for i in range(vectors.shape[1]):
+                # Loops of a constant length are unrolled.
+                for i in range(_WITHOUT_MEANING):
                     dense[w, i] += weight * F32(vectors[at, i])
+                if vectors.shape[1] == WIDTH:
+                    for i in range(_WITHOUT_MEANING, WIDTH):
+                        dense[w, i] += weight * F32(vectors[at, i])
     for w in range(len(WEIGHTINGS)):
         for start, stop in _SPANS:
             part = dense[w, start:stop]
