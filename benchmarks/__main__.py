@@ -31,6 +31,7 @@ NAMES = [
     "training",
     "scale",
     "soak",
+    "histories",
     "candidates",
     "divergence",
     "votes",
