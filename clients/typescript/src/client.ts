@@ -84,7 +84,15 @@ export class Dateline {
   }
 
   async categories(): Promise<Category[]> {
-    return (await this.call(this.catalog.listCategories.bind(this.catalog), {})).categories;
+    const found: Category[] = [];
+    let pageToken = "";
+    do {
+      const request: { pageToken: string } = { pageToken };
+      const page = await this.call(this.catalog.listCategories.bind(this.catalog), request);
+      found.push(...page.categories);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return found;
   }
 
   /** Makes any unary call with the token and a deadline. */
