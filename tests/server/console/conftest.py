@@ -1,11 +1,13 @@
 import itertools
+from contextlib import ExitStack
 
 import pytest
 
+from tests.server.console.browser import chromium, sign_in, window
 from tests.server.console.visitor import Visitor, signed_in
-from tests.support import HOME, NOW, OFFICE, SUBJECTS, Server, articles, event
+from tests.support import ADMIN, HOME, NOW, OFFICE, SUBJECTS, Server, articles, event
 
-_addresses = (f"192.0.2.{n}" for n in itertools.count(1))
+_addresses = (f"10.0.{n // 250}.{n % 250}" for n in itertools.count(1))
 
 
 @pytest.fixture(scope="package")
@@ -46,3 +48,26 @@ def stranger(town):
 @pytest.fixture
 def operator(town):
     return signed_in(town, X_Forwarded_For=next(_addresses))
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def browse(browser):
+    """`browse(server, "/topics", viewport=PHONE)` gives a page that has signed in.
+
+    A server that many tests share needs `proxy_hops=1`, as for `stranger`.
+    """
+    with ExitStack() as stack:
+
+        def signed_in_page(server, path="/", key=ADMIN, **options):
+            options["extra_http_headers"] = {"X-Forwarded-For": next(_addresses)}
+            page = stack.enter_context(window(browser, server.http + path, **options))
+            sign_in(page, key)
+            return page
+
+        yield signed_in_page

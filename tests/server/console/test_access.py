@@ -28,7 +28,7 @@ def test_nothing_shows_or_acts_without_the_admin_key(town, stranger):
         assert stranger.post(path, action="retract", id="ann").status == 401
     assert not is_retracted(town)
     for key in ["", "wrong", "é", town.call("IssueToken", reader_id="ann").token]:
-        assert "not the admin key" in stranger.sign_in(key).text
+        assert "not a key of this server" in stranger.sign_in(key).text
     assert stranger.sign_in(f" {ADMIN}\n", page="/topics").texts("//h1") == ["Topics"]
     assert ADMIN not in town.log
 

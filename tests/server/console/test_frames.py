@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dateline.model import geo
-from dateline.server.console import plots
+from dateline.server.console import maps, plots
 from dateline.server.console.frames import Frame, outline
 
 points = st.tuples(st.floats(-90, 90), st.floats(-180, 180))
@@ -36,7 +36,7 @@ def test_what_is_drawn_lies_where_a_click_finds_it():
     frame = Frame(60, 10, 1000, 500)
     read, eastward = frame.at(0.25, 0.1), outline(60, 10, 200, 50, 90)
     svg = lxml.etree.fromstring(
-        plots.ground(frame, plots.Drawing(np.array([read]), [0], {1: eastward}), 100)
+        maps.ground(frame, maps.Drawing(np.array([read]), [0], {1: eastward}), 100)
     )
     assert svg.get("viewBox") == "0 0 100 50"
     [dot] = svg.iter("{*}use")

@@ -7,40 +7,31 @@ import pytest
 from dateline.client import AdminClient
 from dateline.server.demo.stories import FAVOURITES
 from dateline.v1.article_pb2 import Article
-from tests.server.console.browser import changing_feeds, demo_console
+from tests.clients.shell import demo
+from tests.server.console.browser import changing_feeds, link_in, window
 from tests.server.console.visitor import PAGES
 
 pytestmark = pytest.mark.browser
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with demo_console(tmp_path_factory.mktemp("demo"), "--experiment") as (page, printed):
+def running(tmp_path_factory, browser):
+    """The address and the cookies that the demo's link leads to, and a client."""
+    with demo(tmp_path_factory.mktemp("demo"), "--experiment") as (_, printed):
         address, key = re.search(r"--server (\S+) --token (\S+)", printed).groups()
-        with AdminClient(address, key) as admin:
-            yield page, admin
+        with window(browser, link_in(printed)) as page, AdminClient(address, key) as admin:
+            yield page.url, page.context.storage_state(), admin
 
 
 @pytest.fixture
 def admin(running):
-    return running[1]
+    return running[2]
 
 
 @pytest.fixture
-def page(running):
-    """The page that the demo's link opened. No script may fail, and nothing may come from afar."""
-    opened = running[0]
-    page, faults = opened.context.new_page(), []
-    page.set_default_timeout(120_000)
-    own = urljoin(opened.url, "/")
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-    page.goto(opened.url)
-    yield page
-    page.close()
-    assert faults == []
+def page(running, browser):
+    with window(browser, running[0], storage_state=running[1]) as opened:
+        yield opened
 
 
 def go(page, path):
@@ -150,4 +141,4 @@ def test_signing_in_and_out_by_keyboard(page, admin):
         assert other.evaluate("document.cookie") == ""
         tab_to(other, ".masthead button")
         other.keyboard.press("Enter")
-        other.get_by_label("Admin key").wait_for()
+        other.get_by_label("Key").wait_for()

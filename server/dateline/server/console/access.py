@@ -13,11 +13,12 @@ from flask import Flask, Response, abort, g, redirect, render_template, request,
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
-from dateline.server.actions import keys
+from dateline.server.actions import keys, named_keys, tokens
 from dateline.server.backend import Backend
-from dateline.server.console import links
+from dateline.server.console import links, roles
 from dateline.server.errors import ApiError
 from dateline.server.limits import Rate, network_of
+from dateline.server.roles import Role
 
 log = structlog.get_logger()
 
@@ -48,7 +49,7 @@ class Door:
         site.secret_key = secrets.token_bytes(32)
         site.session_interface = _Cookies()
         site.config["SESSION_COOKIE_SAMESITE"] = "Strict"
-        site.jinja_env.globals["csrf_token"] = _csrf_token
+        site.jinja_env.globals.update(csrf_token=_csrf_token, may=roles.may)
         site.before_request(self._guard)
         site.after_request(_with_headers)
         site.post("/sign-in")(self.sign_in)
@@ -60,19 +61,20 @@ class Door:
         page = request.form.get("page", "")
         if refused := self._too_many_attempts(page):
             return refused
-        if not keys.is_admin_key(self._backend, request.form.get("key", "").strip()):
+        key = request.form.get("key", "").strip()
+        if not (key.isascii() and self._role_of(tokens.digest(key))):
             log.warning("console_key_refused")
-            return _form(page, "That is not the admin key.")
-        return self._admit(page)
+            return _form(page, "That is not a key of this server.")
+        return self._admit(key, page)
 
     def enter(self, code: str) -> ResponseReturnValue:
         if refused := self._too_many_attempts("/"):
             return refused
         if (key := self._key()) and (page := self._links.redeem(code, key, request.host)):
-            return self._admit(page)
-        if self._is_signed_in():
+            return self._admit(key, page)
+        if self._signed_in_as():
             return redirect("/")
-        return _form("/", "That link has been used, or has expired. Enter the admin key.")
+        return _form("/", "That link has been used, or has expired. Enter your key.")
 
     def sign_out(self) -> ResponseReturnValue:
         self._passes.pop(session["pass"], None)
@@ -88,24 +90,33 @@ class Door:
             _check_own_form()
         if request.endpoint in _OPEN_TO_ALL:
             return None
-        g.signed_in = self._is_signed_in()
-        return None if g.signed_in else _form(request.path if request.method == "GET" else "/")
+        g.role = self._signed_in_as()
+        if not g.role:
+            return _form(request.path if request.method == "GET" else "/")
+        if request.endpoint not in (None, "home", "sign_out") and not roles.may(request.endpoint):
+            needed = " or ".join(sorted(roles.roles_for(request.endpoint)))
+            abort(403, f"Your key’s role is {g.role}. This takes {needed}.")
+        return None
 
-    def _is_signed_in(self) -> bool:
+    def _signed_in_as(self) -> Role | None:
         digest, expiry = self._passes.get(session.get("pass", ""), (b"", 0.0))
-        if time.monotonic() > expiry:
-            return False
-        self._backend.state.refresh()  # pages rely on this too
-        return digest == self._backend.state.metadata.get(keys.ADMIN_KEY)
+        return self._role_of(digest) if time.monotonic() <= expiry else None
 
-    def _admit(self, page: str) -> ResponseReturnValue:
+    def _role_of(self, digest: bytes) -> Role | None:
+        state = self._backend.state
+        state.refresh()  # pages rely on this too
+        if digest == state.metadata.get(keys.ADMIN_KEY):
+            return Role.ADMIN
+        return named_keys.role_of(state.metadata, digest)
+
+    def _admit(self, key: str, page: str) -> ResponseReturnValue:
         now = time.monotonic()
         for name, (_, expiry) in list(self._passes.items()):
             if expiry < now:
                 self._passes.pop(name, None)
         session.clear()
         session["pass"] = name = secrets.token_urlsafe()
-        self._passes[name] = self._backend.state.metadata[keys.ADMIN_KEY], now + SIGNED_IN_SECONDS
+        self._passes[name] = tokens.digest(key), now + SIGNED_IN_SECONDS
         log.info("console_signed_in")
         return redirect(page if _OWN_PAGE.fullmatch(page) else "/", 303)
 

@@ -9,7 +9,7 @@ from dateline.model.compiled import Array
 from dateline.model.events import Kind
 from dateline.model.geo import Fix
 from dateline.model.papers import stpm
-from dateline.server.console import plots
+from dateline.server.console import maps, plots
 from dateline.server.console.frames import Frame, outline
 from dateline.server.state.history import FullHistory
 from dateline.server.state.places import PlaceModel
@@ -54,7 +54,7 @@ def draw(history: FullHistory, model: PlaceModel | None, words: list[list[str]])
         return None
     fitted = zip(history.stpm.articles.tolist(), history.stpm.theta, strict=True)
     leading = {article: int(theta.argmax()) for article, theta in fitted}
-    drawing = plots.Drawing(
+    drawing = maps.Drawing(
         np.column_stack([reads["latitude"], reads["longitude"]]),
         [leading.get(article) for article in reads["article"].tolist()],
         _ellipses(model.stpm) if model else {},
@@ -87,5 +87,5 @@ def _ellipses(model: stpm.Stpm) -> dict[int, Array]:
     return found
 
 
-def _map(frame: Frame, drawing: plots.Drawing, points_wide: float) -> Map:
-    return Map(frame, plots.ground(frame, drawing, points_wide), plots.grid_step(frame))
+def _map(frame: Frame, drawing: maps.Drawing, points_wide: float) -> Map:
+    return Map(frame, maps.ground(frame, drawing, points_wide), maps.grid_step(frame))
