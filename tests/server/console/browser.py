@@ -34,7 +34,7 @@ def window(browser, url, **options):
     own, faults = urljoin(url, "/"), []
     with browser.new_context(**{"viewport": DESKTOP, "base_url": own, **options}) as context:
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -48,6 +48,12 @@ def sign_in(page, key):
     page.get_by_label("Key").fill(key)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Sign out").wait_for()
+
+
+def press(within, name):
+    """Send a form by the keyboard, and wait for the next page. `within` is a page or a locator."""
+    with getattr(within, "page", within).expect_navigation():
+        within.get_by_role("button", name=name, exact=True).press("Enter")
 
 
 def link_in(printed):

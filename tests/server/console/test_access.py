@@ -1,12 +1,18 @@
 import subprocess
 import sys
 import time
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 from itsdangerous import TimestampSigner
 
+from dateline.server.actions import named_keys
+from dateline.server.api.rules import RULES
+from dateline.server.backend import Backend
 from dateline.server.console import links
+from dateline.server.roles import Role
+from dateline.server.settings import Settings
 from tests.server.console.visitor import PAGES, Visitor
 from tests.support import ADMIN
 from tests.support.server import DATELINE
@@ -24,8 +30,8 @@ def test_nothing_shows_or_acts_without_the_admin_key(town, stranger):
     for path in [*PAGES, "/readers/1", "/absent"]:
         page = stranger.get(path)
         assert (page.status, page.texts("//h1")) == (401, ["Sign in"])
-    for path in ["/articles/1", "/readers", "/readers/1/feeds", "/sign-out"]:
-        assert stranger.post(path, action="retract", id="ann").status == 401
+    for path in ["/articles/1/retract", "/readers", "/readers/1/feeds", "/sign-out"]:
+        assert stranger.post(path, id="ann").status == 401
     assert not is_retracted(town)
     for key in ["", "wrong", "é", town.call("IssueToken", reader_id="ann").token]:
         assert "not a key of this server" in stranger.sign_in(key).text
@@ -63,11 +69,12 @@ def test_the_cookie_is_guarded_and_belongs_to_one_port(town, operator):
 def test_only_the_consoles_own_forms_act(town, operator, stranger):
     stranger.get("/")
     for csrf in ["", "é", stranger.csrf]:
-        assert operator.post("/articles/1", action="retract", csrf=csrf).status == 403
-    assert operator.get("/articles/1?action=retract").status == 405
+        assert operator.post("/articles/1/retract", csrf=csrf).status == 403
+    assert operator.get("/articles/1/retract").status == 405
     operator.headers["Sec-Fetch-Site"] = "same-site"
-    assert operator.post("/articles/1", action="retract").status == 403
-    assert Visitor(town).post("/sign-in", key=ADMIN).status == 403
+    assert operator.post("/articles/1/retract").status == 403
+    for site in [{}, {"Sec_Fetch_Site": "same-site"}, {"Sec_Fetch_Site": "cross-site"}]:
+        assert Visitor(town, **site).post("/sign-in", key=ADMIN).texts("//h1") == ["Sign in"]
     assert not is_retracted(town)
 
 
@@ -133,3 +140,27 @@ def test_the_server_starts_without_the_consoles_libraries():
     code = "import sys, dateline.server.runtime.serve; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "dateline.server.console" in loaded and not {"flask", "matplotlib"} & set(loaded)
+
+
+def test_no_key_does_more_in_the_console_than_by_the_api(town):
+    calls = {
+        "/articles/9999/retract": ("CatalogService", "RetractArticles"),
+        "/articles/9999/restore": ("CatalogService", "RestoreArticles"),
+        "/articles/9999/promote": ("CatalogService", "PromoteArticle"),
+        "/articles/9999/reorder": ("CatalogService", "PromoteArticle"),
+        "/articles/9999/places": ("CatalogService", "PromoteArticle"),
+        "/articles/9999/story": ("CatalogService", "PromoteArticle"),
+        "/articles/9999/end-promotion": ("CatalogService", "EndPromotion"),
+        "/sources/new": ("SourceService", "AddSources"),
+        "/sources/0/poll": ("SourceService", "AddSources"),
+        "/sources/0/remove": ("SourceService", "RemoveSource"),
+        "/readers": ("ReaderService", "GetReader"),
+    }
+    with closing(Backend(Settings(data=town.data, manual_clock=True))) as backend:
+        keys = {role: named_keys.create(backend, f"any-{role}", role) for role in Role}
+    for n, (role, key) in enumerate(keys.items()):
+        visitor = Visitor(town, X_Forwarded_For=f"10.1.0.{n}")
+        visitor.sign_in(key)
+        for path, (service, rpc) in calls.items():
+            is_allowed = role in (*RULES[service][rpc].roles, Role.ADMIN)
+            assert (visitor.post(path).status != 403) == is_allowed, (role, path)

@@ -101,10 +101,12 @@ def test_a_mistyped_point_gets_a_message(page):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_every_page_shows_the_demos_data_and_fits(page, width):
     page.set_viewport_size({"width": width, "height": 800})
-    for path in [*PAGES, "/readers/1"]:
+    for path in [*PAGES, "/readers/1", "/articles/1", "/sources/new"]:
         go(page, path)
         empty = page.locator(".empty-title").all_inner_texts()
-        assert empty == (["No sources"] if path == "/" else []), path
+        assert empty == (
+            {"/sources": ["No sources"], "/promotions": ["Nothing is promoted"]}.get(path, [])
+        ), path
         assert page.locator("html").evaluate("root => root.scrollWidth") <= width, path
 
 
@@ -117,9 +119,8 @@ def test_an_editor_pins_and_retracts_an_article_with_markup_in_it(page, admin):
         page.keyboard.press("Enter")
     assert page.locator(".headline").all_inner_texts() == [title]
     page.click(".headline")
-    page.click("summary")
-    page.get_by_role("button", name="Pin to the top").click()
-    page.get_by_text("Pinned, ends in 1 day").wait_for()
+    page.get_by_role("button", name="Promote").click()
+    page.get_by_text("Pinned until").wait_for()
 
     go(page, "/readers/1")
     changing_feeds(page, page.get_by_role("button", name="Feed at place 2").click)

@@ -1,5 +1,6 @@
 import json
 import math
+from urllib.parse import urlencode
 
 import pytest
 
@@ -8,7 +9,7 @@ from dateline.server.console import formats
 from dateline.server.feed.strategies import STRATEGIES, arm
 from dateline.server.settings import Settings
 from dateline.v1.feed_service_pb2 import ReasonCode
-from tests.server.console.visitor import signed_in
+from tests.server.console.visitor import PAGES, signed_in
 from tests.support import HOME, NOW, OFFICE, SUBJECTS, event
 
 MARKUP = "<img src=x onerror=alert(1)>\"'</svg>{{7*7}} $\\frac{$"
@@ -23,24 +24,13 @@ def test_the_overview(town, operator):
     assert page.texts("//tr[th='sports']/td[2]") == ["16"]
     assert page.texts("//tr[th='AdvanceClock']/td")[:2] == ["2", "0"]
     assert page.texts("//tr[th='Topics and tastes']/td") == ["just now"]
-    assert sorted(page.texts("//*[@class='weights']//code")) == sorted(s.name for s in SIGNALS)
+    assert sorted(page.texts("//*[@class='weights']//th/span")) == sorted(s.says for s in SIGNALS)
 
     [reads] = page.html.xpath("//dt[.='Reads']/../dd")
     town.record([event("sports-1", time=NOW, reader_id="passer-by")])
     town.record([event("sports-2", time=NOW - 40 * 86400, reader_id="passer-by")])
     [later] = operator.get("/").html.xpath("//dt[.='Reads']/../dd")
     assert int(later.text) == int(reads.text) + 1 > 16
-
-
-def test_a_failing_source_shows_without_its_password(town, operator):
-    url = town.http.replace("//", "//user:hunter2@") + "/not-a-feed"
-    town.call("AddSources", sources=[{"url": url}])
-    town.wait_until(lambda: town.call("ListSources").sources[0].HasField("last_poll"))
-    page = operator.get("/")
-    town.call("RemoveSource", url=url)
-    assert "Failing" in page.text and "/not-a-feed" in page.text
-    assert page.texts("//*[@class='rows']//p")[0].endswith(("just now", "ago"))
-    assert "hunter2" not in page.source
 
 
 def test_a_readers_places_have_their_own_topics(operator):
@@ -135,7 +125,7 @@ def test_topics_have_words_and_articles_of_one_subject(operator):
     for topic in operator.get("/topics").html.find_class("topic")[:3]:
         words = set(topic.xpath(".//b")[0].text.split(", "))
         [subject] = [name for name, own in SUBJECTS.items() if len(words & set(own.split())) > 1]
-        assert f"q={subject}-" in topic.xpath(".//a/@href")[0]
+        assert f"id={subject}-" in topic.xpath(".//a/@href")[0]
         found.add(subject)
     assert len(found) > 1
 
@@ -150,30 +140,20 @@ def test_clusters_have_centres_and_favourites(operator):
     }
     assert len(found) == 3
     for name in ("cooking", "science"):
-        assert found[name] == ([f"/articles?q={name}-1"], ["+4"])
+        assert found[name] == ([f"/articles/by-id?id={name}-1"], ["+4"])
 
 
-def test_an_editors_actions_reach_the_feed(town, operator):
+def test_a_boost_reaches_the_feed(town, operator):
     def feed():
         return town.feed(reader_id="ann", location=HOME, strategy="STRATEGY_BLEND", page_size=60)
 
-    [path] = set(operator.get("/articles?q=cooking-3").html.xpath("//li[1]//form/@action"))
-    rank = feed().index("cooking-3")
-    assert (
-        "Boosted ×50, ends in 6 hours"
-        in operator.post(path, action="boost", boost=50, hours=6).text
-    )
+    path, rank = operator.get("/articles/by-id?id=cooking-3").path, feed().index("cooking-3")
+    page = operator.post(f"{path}/promote", kind="boost", boost=50, end="2025-06-15T21:00")
+    assert "Boosted ×50 until 15 Jun 2025, 21:00 UTC" in page.text
+    assert "for all readers, but not in the experiment’s Latest" in page.text
     assert feed().index("cooking-3") < rank
-    operator.post(path, action="pin", hours=1)
-    assert feed()[0] == "cooking-3"
-    assert operator.get("/articles?only=promoted").texts("//li//code") == ["cooking-3"]
-    operator.post(path, action="end")
+    operator.post(f"{path}/end-promotion")
     assert feed().index("cooking-3") == rank
-    operator.post(path, action="retract")
-    assert "cooking-3" not in feed()
-    assert operator.get("/articles?only=retracted").texts("//li//code") == ["cooking-3"]
-    operator.post(path, action="restore")
-    assert "cooking-3" in feed()
 
 
 def test_paging_meets_every_article_once(operator):
@@ -193,6 +173,7 @@ def test_outside_text_stays_text(town, operator):
     town.sign_up(id=MARKUP, preferences={MARKUP: 5})
     reader = operator.post("/readers", id=MARKUP)
     pages = [reader, *map(operator.get, ["/", "/readers", "/articles"])]
+    pages.append(operator.get(f"/articles/by-id?{urlencode({'id': MARKUP})}"))
     town.call("RetractArticles", article_ids=[MARKUP])
     for page in pages:
         assert MARKUP in page.text
@@ -207,7 +188,7 @@ def test_bad_input_gets_a_message(operator):
         f"page={huge}&before={huge}",
         "before=-1&only=x&q=%00%ff" + "+a" * 999,
     ]:
-        for path in ["/topics", "/readers", "/articles"]:
+        for path in [*PAGES, "/articles/1"]:
             assert operator.get(f"{path}?{query}").status == 200
     for path in ["/readers/0", f"/readers/{huge}", f"/readers/{2**53}"]:
         assert operator.get(path).status == 404
@@ -216,11 +197,25 @@ def test_bad_input_gets_a_message(operator):
     for frame, point in [("1,1,0,0", "0,0,0"), ("1,1,1,1", "5,0,0"), ("1,1,1,1", "0,inf,0")]:
         assert feeds(operator, frame=frame, point=point).status == 400
     assert feeds(operator, strategy="best").status == 400
-    for boost in ["", 1, math.nan, 1e300]:
-        assert "above 1" in operator.post("/articles/1", action="boost", boost=boost, hours=1).text
-    assert operator.post("/articles/1", action="pin", hours=huge).status == 400
-    assert operator.post("/articles/1", action="burn").status == 400
-    assert operator.post("/articles/9999", action="retract").status == 404
+
+
+def test_a_bad_form_about_an_article_gets_a_message(town, operator):
+    good = {"kind": "boost", "boost": 2, "end": "2025-06-16T00:00", "zone": "UTC", "area": ""}
+    bad = {
+        "kind": ["", "burn"],
+        "boost": ["", 1, math.nan, 1e300],
+        "end": ["", "2025-06-15T00:00", "0001-01-01T00:00", "soon"],
+        "zone": ["../x", "Mars", "\0"],
+        "area": ["91,0", "1,1,5", "\0", "1e999,1", "x" * 999],
+    }
+    for name, values in bad.items():
+        for value in values:
+            page = operator.post("/articles/1/promote", **good | {name: value})
+            assert page.status == 400 and page.texts("//*[@role='alert']"), (name, value)
+    assert not town.call("ListPromotions").promotions
+    for action in ["places", "story?beside=9999", "story?beside=x", "reorder?before=2"]:
+        assert operator.post(f"/articles/1/{action}", main="gone").status == 400
+    assert operator.post("/articles/9999/retract").status == 404
 
 
 def test_an_experiment_counts_each_readers_own_arm(town, operator):

@@ -8,7 +8,16 @@ import lxml.html
 
 from tests.support import ADMIN
 
-PAGES = ["/", "/readers", "/topics", "/clusters", "/articles", "/experiments"]
+PAGES = [
+    "/",
+    "/articles",
+    "/promotions",
+    "/sources",
+    "/readers",
+    "/topics",
+    "/clusters",
+    "/experiments",
+]
 
 
 class Page:

@@ -4,6 +4,7 @@ from dateline.server.actions import checks
 from dateline.server.actions.articles import number_of
 from dateline.server.backend import Backend
 from dateline.server.errors import failed_precondition, invalid
+from dateline.server.feed.promotions import order
 from dateline.server.fixes import check_area
 from dateline.server.store import promotions as stored
 from dateline.server.store.database import Sql
@@ -33,6 +34,25 @@ def promote(backend: Backend, promotion: Promotion) -> Promotion:
 def end(backend: Backend, article_id: str) -> None:
     """End an article's promotion, if it has one."""
     backend.database.write(lambda sql: stored.remove(sql, number_of(sql, "article_id", article_id)))
+
+
+def put_before(backend: Backend, moved: int, other: int) -> None:
+    """Put one pinned article before another, by number. The pins of its kind get positions."""
+    now = backend.now()
+
+    def reorder(sql: Sql) -> None:
+        pins = {n: each for n, each in stored.running(sql, now).items() if each.pinned}
+        if moved == other or not {moved, other} <= pins.keys():
+            raise failed_precondition("NOT_PINNED", "One of the two is no longer pinned.")
+        alike = [n for n in pins if pins[n].breaking == pins[other].breaking and n != moved]
+        alike.sort(key=lambda number: order(pins[number]))
+        alike.insert(alike.index(other), moved)
+        for position, number in enumerate(alike, 1):
+            if pins[number].position != position:
+                pins[number].position = position
+                stored.put(sql, number, pins[number], now)
+
+    backend.database.write(reorder)
 
 
 def _cleaned(given: Promotion, now: float) -> Promotion:

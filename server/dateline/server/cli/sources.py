@@ -6,7 +6,6 @@ from typing import IO
 import click
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dateline.server.cli import homes
 from dateline.server.cli.options import require_owner, settings_options
 from dateline.server.parsing.markup import without_password
 from dateline.server.settings import Settings
@@ -59,6 +58,7 @@ def add(
     poll: bool,
 ) -> None:
     """Add sources, or update them, and poll them at once."""
+    from dateline.server.actions import typed_places
     from dateline.server.backend import Backend
     from dateline.server.sources import manage
     from dateline.server.sources.opml import read_opml
@@ -83,8 +83,8 @@ def add(
     require_owner(settings.data)
     with closing(Backend(settings)) as backend:
         if home:
-            chosen.home.CopyFrom(homes.meant_by(backend.database, home))
-            click.echo(f"Their home is {homes.described(chosen.home)}.")
+            chosen.home.CopyFrom(typed_places.meant_by(backend.database, "--home", home))
+            click.echo(f"Their home is {typed_places.described(chosen.home)}.")
         for _, source in named:
             source.MergeFrom(chosen)
         delay = _HEAD_START_SECONDS if poll else 0
@@ -107,6 +107,7 @@ def add(
 @settings_options
 def list_(settings: Settings) -> None:
     """List the sources, each with its last result."""
+    from dateline.server.actions import typed_places
     from dateline.server.backend import Backend
     from dateline.server.store import sources as stored
 
@@ -120,7 +121,7 @@ def list_(settings: Settings) -> None:
             source.encoding and f"encoding {source.encoding}",
             source.time_zone and f"time zone {source.time_zone}",
             source.language and f"language {source.language}",
-            source.HasField("home") and f"home {homes.described(source.home)}",
+            source.HasField("home") and f"home {typed_places.described(source.home)}",
             *(
                 f"{name}={', '.join(each.values)}"
                 for name, each in sorted(source.attributes.items())

@@ -25,7 +25,7 @@ log = structlog.get_logger()
 SIGNED_IN_SECONDS = 12 * 3600
 ATTEMPTS_A_MINUTE = 10
 _OPEN_TO_ALL = {"static", "sign_in", "enter"}
-_OWN_PAGE = re.compile(r"(/[a-z0-9]+)+")
+_OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[!-~]*)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -59,6 +59,9 @@ class Door:
 
     def sign_in(self) -> ResponseReturnValue:
         page = request.form.get("page", "")
+        # A restart outdates a form's token. The browser's word for where it came from will do.
+        if not (_is_own_form() or request.headers.get("Sec-Fetch-Site") == "same-origin"):
+            return _form(page, "That form was out of date. Enter your key again.")
         if refused := self._too_many_attempts(page):
             return refused
         key = request.form.get("key", "").strip()
@@ -86,13 +89,17 @@ class Door:
         known = ["localhost", *(name.lower() for name in self._backend.settings.console_hosts)]
         if not (_address() or _host() in known):
             abort(421, "The console is not served under this name. Add it to --console-hosts.")
-        if request.method == "POST":
-            _check_own_form()
         if request.endpoint in _OPEN_TO_ALL:
             return None
         g.role = self._signed_in_as()
+        if not g.role and request.method == "POST":
+            return _form("/", "Nothing was done, since you had been signed out.")
         if not g.role:
-            return _form(request.path if request.method == "GET" else "/")
+            return _form(request.full_path.removesuffix("?"))
+        if request.method == "POST" and not _is_own_form():
+            abort(403, "Nothing was done: the form is out of date, or came from another site.")
+        if request.path == "/" and not roles.may("overview.show"):
+            return redirect("/articles")
         if request.endpoint not in (None, "home", "sign_out") and not roles.may(request.endpoint):
             needed = " or ".join(sorted(roles.roles_for(request.endpoint)))
             abort(403, f"Your key’s role is {g.role}. This takes {needed}.")
@@ -166,12 +173,11 @@ def _csrf_token() -> str:
     return str(session.setdefault("csrf", secrets.token_urlsafe()))
 
 
-def _check_own_form() -> None:
+def _is_own_form() -> bool:
     """SameSite is not enough: every port of a host is the same site."""
     sent, expected = request.form.get("csrf", "").encode(), session.get("csrf", "").encode()
     own = request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
-    if not (own and expected and hmac.compare_digest(sent, expected)):
-        abort(403, "Nothing was done: the form is out of date, or came from another site.")
+    return own and bool(expected) and hmac.compare_digest(sent, expected)
 
 
 def _form(page: str, problem: str = "", status: int = 401) -> ResponseReturnValue:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import UTC, datetime
 
 from dateline.server.console.context import backend
 from dateline.v1.article_pb2 import Article
@@ -55,6 +56,11 @@ def relative(time: float, now: float | None = None) -> str:
     if abs(ahead) < 60:
         return "just now"
     return f"in {span(ahead)}" if ahead > 0 else f"{span(-ahead)} ago"
+
+
+@_filter
+def utc(time: float, form: str = "%Y-%m-%dT%H:%M") -> str:
+    return datetime.fromtimestamp(time, UTC).strftime(form)
 
 
 @_filter

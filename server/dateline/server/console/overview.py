@@ -1,4 +1,4 @@
-"""The first page: traffic, the catalog, sources, models and the blend's weights."""
+"""The first page: trouble, traffic, the catalog, models and the blend's weights."""
 
 import time
 from collections import Counter, defaultdict
@@ -14,13 +14,13 @@ from dateline.model.decay import DAY
 from dateline.model.events import Kind
 from dateline.model.ranking.score import ARRIVING, IN_VISIT
 from dateline.model.ranking.signals import SIGNALS
-from dateline.server import wall
-from dateline.server.console import plots
+from dateline.server.console import trouble
 from dateline.server.console.context import anyone, backend, console
+from dateline.server.console.roles import open_to
 from dateline.server.console.surveys import TRAFFIC_DAYS
-from dateline.server.parsing.markup import without_password
+from dateline.server.roles import Role
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
-from dateline.server.store import reader_models, reports, sources
+from dateline.server.store import reader_models, reports
 from dateline.server.store.database import last_number
 
 pages = Blueprint("overview", __name__)
@@ -43,6 +43,7 @@ class Method(NamedTuple):
 
 
 @pages.get("/")
+@open_to(Role.EDIT, Role.ANALYSIS)
 def show() -> str:
     state, database = backend().state, backend().database
     traffic = console().traffic.report()
@@ -52,16 +53,15 @@ def show() -> str:
     impressions, reads = (np.array([counts[d, k] for d in days]) for k in (Kind.SEEN, Kind.READ))
     dates = [date(1970, 1, 1) + timedelta(day) for day in days]
 
-    listed = sources.listed(database)
-    listed.sort(key=lambda source: (not source.HasField("last_poll"), source.last_poll.ok))
+    uptime = time.monotonic() - console().started
     weights = defaultdict(list)
     for signal, both in zip(SIGNALS, state.weights.T.tolist(), strict=True):
         group = signal.reason.name if signal.reason else "other"
         weights[group].append((signal, both[ARRIVING], both[IN_VISIT]))
     return render_template(
         "overview.html",
-        real_time=wall.clock.now(),  # sources are polled by it, even under the manual clock
-        uptime=time.monotonic() - console().started,
+        trouble=list(trouble.found(uptime)),
+        uptime=uptime,
         live=len(anyone().rows_in_scope()),
         stored=last_number(database, "articles"),
         readers=reader_models.reader_count(database),
@@ -70,12 +70,9 @@ def show() -> str:
         days=TRAFFIC_DAYS,
         impressions=impressions,
         reads=reads,
-        chart=plots.traffic(dates, impressions, reads)
-        if impressions.any() or reads.any()
-        else None,
+        daily=list(zip(dates, impressions.tolist(), reads.tolist(), strict=True)),
         methods=methods(console().metrics.collect()),
         categories=Counter(state.categories()).most_common(),
-        sources=[(without_password(source.url), source) for source in listed],
         models=[(title, state.model(spec)) for spec, title in _MODELS.items()],
         learned=state.model(WEIGHTS),
         weights=dict(sorted(weights.items(), key=lambda group: group[0] == "other")),

@@ -2,20 +2,15 @@
 
 import io
 import threading
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 import matplotlib
-import numpy as np
 from lxml import etree
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
-
-from dateline.model.compiled import Array
 
 Data = ParamSpec("Data")
 
@@ -77,17 +72,3 @@ def size(axes: Axes, width: float, height: float, left: float = 0, bottom: float
     axes.figure.subplots_adjust(
         left / width, bottom / height, 1 - spare / width, 1 - spare / height
     )
-
-
-@plot
-def traffic(axes: Axes, days: Sequence[date], impressions: Array, reads: Array) -> None:
-    size(axes, 620, 220, left=50, bottom=32)
-    places = np.arange(len(days))
-    axes.bar(places, impressions, 0.78, color=PALE)
-    axes.bar(places, reads, 0.5, color=colour(0))
-    weekly = range(len(days) - 4, -1, -7)
-    axes.set_xticks(weekly, [f"{days[n].day} {days[n]:%b}" for n in weekly])
-    axes.set_xlim(-0.7, len(days) - 0.3)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-    axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.grid(axis="y")

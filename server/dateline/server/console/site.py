@@ -9,7 +9,17 @@ from prometheus_client.registry import Collector
 from werkzeug.exceptions import HTTPException
 
 from dateline.server.backend import Backend
-from dateline.server.console import articles, experiments, formats, overview, readers, topics
+from dateline.server.console import (
+    article,
+    articles,
+    experiments,
+    formats,
+    overview,
+    promotions,
+    readers,
+    sources,
+    topics,
+)
 from dateline.server.console.access import Door
 from dateline.server.console.context import Console
 from dateline.server.console.surveys import Survey, arms, traffic
@@ -24,7 +34,7 @@ def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     site.jinja_env.filters.update(formats.FILTERS)
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     Door(site, backend, started)
-    for part in (overview, readers, topics, articles, experiments):
+    for part in (overview, articles, article, promotions, sources, readers, topics, experiments):
         site.register_blueprint(part.pages)
     site.register_error_handler(ApiError, _refused)
     site.register_error_handler(HTTPException, _failed)

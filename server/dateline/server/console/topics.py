@@ -10,10 +10,12 @@ from dateline.model.compiled import Array
 from dateline.model.content import topics
 from dateline.model.papers import clusters
 from dateline.server.console.context import anyone, backend, number_asked
+from dateline.server.console.roles import open_to
 from dateline.server.feed.query import FeedQuery
 from dateline.server.learning.clusters import FEWEST_CLUSTERS
 from dateline.server.learning.content import FEWEST_ARTICLES
-from dateline.server.store import articles
+from dateline.server.roles import Role
+from dateline.server.store import articles, reader_models
 from dateline.v1.article_pb2 import Article
 
 pages = Blueprint("topics", __name__)
@@ -40,6 +42,7 @@ class Cluster(NamedTuple):
 
 
 @pages.get("/topics")
+@open_to(Role.EDIT, Role.ANALYSIS)
 def of_catalog() -> str:
     query, page = anyone(), number_asked("page", 1)
     model, rows = query.catalog.embedder.topics, query.rows_in_scope()
@@ -69,11 +72,14 @@ def of_catalog() -> str:
 
 
 @pages.get("/clusters")
+@open_to(Role.EDIT, Role.ANALYSIS)
 def of_readers() -> str:
     state, query = backend().state, anyone()
     feedback, live = state.votes, query.numbers(query.rows_in_scope())
+    # With one category or none, readers' scores cannot differ.
+    categories, readers = len(state.categories()), reader_models.reader_count(state.database)
     found = []
-    for cluster, centre in enumerate(feedback.centroids.tolist()):
+    for cluster, centre in enumerate(feedback.centroids.tolist() if readers else []):
         votes, liked = feedback.ballots.tally(cluster), feedback.favourites(cluster)
         liked = liked[np.isin(liked, live)][:_FAVOURITES]
         found.append(
@@ -83,10 +89,13 @@ def of_readers() -> str:
                 list(zip(_cards(liked.tolist()), votes[liked].tolist(), strict=True)),
             )
         )
-    wanted = state.settings.clusters or max(len(state.categories()), FEWEST_CLUSTERS)
+    wanted = state.settings.clusters or max(categories, FEWEST_CLUSTERS)
     return render_template(
         "clusters.html",
-        clusters=found,
+        clusters=found if len(feedback.categories) > 1 else [],
+        categories=categories,
+        live=len(live),
+        readers=readers,
         wanted=wanted,
         needed=clusters.CLUSTERING_THRESHOLD * wanted,
     )

@@ -39,7 +39,7 @@ def pins(query: FeedQuery, fixes: Sequence[Fix], size: int) -> Page:
     }
     if not held:
         return NO_PAGE
-    rows = query.view.rows(np.array(sorted(held, key=lambda number: _order(held[number]))))
+    rows = query.view.rows(np.array(sorted(held, key=lambda number: order(held[number]))))
     rows = rows[(rows >= 0) & (rows < query.view.articles.size)]
     rows = rows[admitted(query.in_any_language(), query.view.articles, rows)]
     is_shown = query.admits(rows)
@@ -52,7 +52,8 @@ def pins(query: FeedQuery, fixes: Sequence[Fix], size: int) -> Page:
     return page._replace(pinned=len(rows))
 
 
-def _order(pin: Promotion) -> tuple[bool, float, int, str]:
+def order(pin: Promotion) -> tuple[bool, float, int, str]:
+    """A key that sorts pins as feeds have them."""
     return (
         not pin.breaking,
         pin.position or math.inf,

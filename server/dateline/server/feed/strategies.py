@@ -9,6 +9,7 @@ from dateline.server.feed import blend, plain, sood_kaur, yoon
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
 from dateline.server.settings import Settings
+from dateline.server.state import State
 from dateline.v1 import feed_service_pb2 as pb
 
 
@@ -52,3 +53,9 @@ def arm(settings: Settings, reader_id: str) -> int:
     """A reader's index in `settings.experiment`: the same on every server, and after a restart."""
     digest = hashlib.blake2s(f"{settings.experiment_name}:{reader_id}".encode(), digest_size=8)
     return int.from_bytes(digest.digest()) % len(settings.experiment)
+
+
+def by_default(state: State) -> list[Strategy]:
+    """Those that some reader gets when the request names none."""
+    names = state.settings.experiment or [state.settings.strategy]
+    return [STRATEGIES[name] for name in dict.fromkeys(names)]

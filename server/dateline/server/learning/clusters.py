@@ -1,4 +1,4 @@
-"""Sood and Kaur's step 0: k-means once 3C readers exist, and again as more sign up and visit."""
+"""Sood and Kaur's step 0: k-means once 3C readers exist, and again as they come, visit and go."""
 
 import math
 from collections import Counter
@@ -16,8 +16,8 @@ from dateline.server import influence
 from dateline.server.state import State
 from dateline.server.state.history import FullHistory
 from dateline.server.state.specs import CLUSTERS
-from dateline.server.state.votes import score_vector
-from dateline.server.store import models, reader_models, readers
+from dateline.server.state.votes import TrainedOn, score_vector
+from dateline.server.store import log, models, reader_models, readers
 from dateline.server.store.database import last_number
 from dateline.server.store.history import latest
 
@@ -33,14 +33,39 @@ logger = structlog.get_logger()
 class ClustersJob:
     def __init__(self) -> None:
         self._looked_at: object = None  # how things stood when too few readers had scores
+        self._may_have_lost_readers = True
+
+    def notice(self, entries: Array) -> None:
+        self._may_have_lost_readers |= bool((entries["kind"] == log.Change.ERASED).any())
 
     def run(self, state: State) -> bool:
+        if self._has_lost_readers(state):
+            # A centre is the mean of a few readers' scores, so it must not outlast them.
+            self._looked_at = None
+            if not self._cluster(state, afresh=True):
+                _save(state, [], np.empty((0, 0)), np.empty(0), TrainedOn())
+            self._may_have_lost_readers = False
+            return True
+        return self._cluster(state, afresh=False)
+
+    def _has_lost_readers(self, state: State) -> bool:
+        had = state.votes.trained_on
+        if self._may_have_lost_readers and had.signups:
+            signups = last_number(state.database, "readers")
+            lost = signups - reader_models.reader_count(state.database) - had.erased
+            if lost >= max(_LEAST_GROWTH * (had.signups - had.erased), 1):
+                return True
+        self._may_have_lost_readers = False
+        return False
+
+    def _cluster(self, state: State, afresh: bool) -> bool:
+        """Says whether it was due, and there were readers enough."""
         database, settings, old = state.database, state.settings, state.votes
         signups, visits = (
             last_number(database, "readers"),
             counters.totals(state.stats.counts).visits,
         )
-        had_signups, had_visits = old.trained_on
+        had_signups, had_visits, _ = TrainedOn() if afresh else old.trained_on
         wanted_signups = max(settings.recluster_after_signups, _LEAST_GROWTH * had_signups)
         wanted_visits = max(settings.recluster_after_visits, _LEAST_GROWTH * had_signups)
         if (
@@ -73,16 +98,23 @@ class ClustersJob:
         }
         database.write(lambda sql: reader_models.set_clusters(sql, assigned))
         sizes = np.bincount([clusters.assign(each, centroids) for each in scores])
-        arrays = {
-            "categories": np.array(categories),
-            "centroids": centroids,
-            "shares": sizes / max(len(scores), 1),
-            "trained_on": np.array([signups, visits]),
-        }
-        # Followers assign anew whoever acts after this position, such as a first-time voter.
-        models.save(database, CLUSTERS, arrays, state.position, state.now())
+        trained_on = TrainedOn(signups, visits, signups - reader_models.reader_count(database))
+        _save(state, categories, centroids, sizes / max(len(scores), 1), trained_on)
         logger.info("readers_clustered", clusters=len(centroids), readers=len(scores))
         return True
+
+
+def _save(
+    state: State, categories: list[str], centroids: Array, shares: Array, trained_on: TrainedOn
+) -> None:
+    arrays = {
+        "categories": np.array(categories),
+        "centroids": centroids,
+        "shares": shares,
+        "trained_on": np.array(trained_on),
+    }
+    # Followers assign anew whoever acts after this position, such as a first-time voter.
+    models.save(state.database, CLUSTERS, arrays, state.position, state.now())
 
 
 def _scores(

@@ -31,6 +31,7 @@ class Learner:
         known = models.current(database)
         self._sampler = SamplerJob(database)
         self._places = PlacesJob(database, known)
+        self._clusters = ClustersJob()
         self._checkpoint = CheckpointJob(self._places)
         # In this order: the weights are judged on reads that the other models had not yet seen.
         self._jobs: dict[str, Callable[[State], bool]] = {
@@ -40,7 +41,7 @@ class Learner:
             "content": partial(content.run, before_training=partial(self._sampler.run, hurry=True)),
             "places": self._places.run,
             "labels": drop_labels,
-            "clusters": ClustersJob().run,
+            "clusters": self._clusters.run,
             "weights": WeightsJob(database, known).run,
             "checkpoint": self._checkpoint.run,
         }
@@ -48,8 +49,14 @@ class Learner:
         self._failures: dict[str, tuple[float, float]] = {}  # when to retry, and the wait so far
         self.state = State(database, settings.model_copy(update={"cached_readers": 1000}), self)
 
+    @property
+    def failing(self) -> list[str]:
+        """The jobs whose last run failed."""
+        return [*self._failures]
+
     def observe(self, state: State, entries: Array) -> Iterator[int]:
         self._places.notice(entries)
+        self._clusters.notice(entries)
         self._checkpoint.notice(entries)
         return self._sampler.observe(state, entries)
 

@@ -16,6 +16,7 @@ from dateline.server.settings import Settings
 from dateline.server.store import metadata
 from dateline.server.store.database import Database
 from dateline.server.store.fence import Fenced
+from dateline.server.store.heartbeats import Heart
 
 _IDLE_SECONDS = 1.0
 _RETRY_SECONDS = 60.0
@@ -50,22 +51,25 @@ def _when_alone(database: Database, job: str, work: Callable[[Fenced], None], st
 
 
 def _enrich(settings: Settings, stop: Stop, database: Fenced) -> None:
-    enricher = Enricher(database, settings)
+    enricher, heart = Enricher(database, settings), Heart(database, "enricher")
     try:
         while not stop.is_set() and database.is_mine():
             if not enricher.run():
                 stop.wait(_IDLE_SECONDS / 2)
+            heart.beat()
     except ApiError:
         raise
     except Exception:  # Nothing would start this thread again.
         log.exception("job_failed", job="enrichment", retry_seconds=_RETRY_SECONDS)
+        heart.beat(failing=["enrichment"])
         stop.wait(_RETRY_SECONDS)
 
 
 def _learn(settings: Settings, stop: Stop, database: Fenced) -> None:
     learner, is_mine = Learner(database, settings), database.is_mine
-    idle_since = time.monotonic()
+    idle_since, heart = time.monotonic(), Heart(database, "learner")
     while not stop.is_set() and is_mine():
+        heart.beat(learner.failing)
         if not settings.manual_clock:
             if not learner.step(is_mine):
                 stop.wait(_IDLE_SECONDS)

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,14 @@ from dateline.server.store.models import Model
 
 _FAVOURITES = 32
 _generations = itertools.count()
+
+
+class TrainedOn(NamedTuple):
+    """How many there had been when the readers were clustered."""
+
+    signups: int = 0
+    visits: int = 0
+    erased: int = 0  # readers
 
 
 def score_vector(history: FullHistory, categories: Sequence[str], catalog: Catalog) -> Array:
@@ -49,7 +58,7 @@ class ClusterVotes:
         self.categories: list[str] = arrays["categories"].tolist() if arrays else []
         self.centroids = arrays["centroids"] if arrays else np.empty((0, 0))
         self.shares = arrays["shares"] if arrays else np.empty(0)  # of readers, in each cluster
-        self.trained_on = arrays["trained_on"].tolist() if arrays else [0, 0]  # sign-ups, visits
+        self.trained_on = TrainedOn(*arrays["trained_on"].tolist()) if arrays else TrainedOn()
         self.to_recount: set[int] = set()
         self.ballots = Ballots(votes.compress(votes["time"] >= since))
         self._favourites: dict[int, Array] = {}

@@ -5,8 +5,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from dateline.model.content.text import MAX_CHARACTERS
+from dateline.server.store import corrections
 from dateline.server.store.database import Sql, run_among, upsert
 from dateline.server.store.log import Change, record_change
+from dateline.v1.article_pb2 import Article
 
 _MOST_MERGES = 16  # that one story's id is followed through
 
@@ -103,9 +105,19 @@ def dequeue(sql: Sql, numbers: Iterable[int]) -> None:
     run_among(sql, "DELETE FROM enrichment_queue WHERE article IN ({})", numbers)
 
 
-def load(sql: Sql, numbers: Sequence[int]) -> list[Stored]:
+def of(sql: Sql, numbers: Iterable[int]) -> list[Enrichment]:
     query = f"SELECT {', '.join(Enrichment._fields)} FROM enrichments WHERE article IN ({{}})"
-    known = {each.article: each for each in map(Enrichment._make, run_among(sql, query, numbers))}
+    return list(map(Enrichment._make, run_among(sql, query, numbers)))
+
+
+def in_story(sql: Sql, story: int, limit: int) -> list[int]:
+    """The last articles to arrive, last first."""
+    query = "SELECT article FROM enrichments WHERE story = ? ORDER BY article DESC LIMIT ?"
+    return [number for (number,) in sql.run(query, (story, limit))]
+
+
+def load(sql: Sql, numbers: Sequence[int]) -> list[Stored]:
+    known = {each.article: each for each in of(sql, numbers)}
     query = (
         f"SELECT number, digest, card, home, substr(body, 1, {MAX_CHARACTERS}) "
         "FROM articles JOIN article_texts ON article = number WHERE number IN ({})"
@@ -130,19 +142,35 @@ def put(sql: Sql, enrichments: Sequence[Enrichment]) -> None:
     if enrichments:
         numbers = [each.article for each in enrichments]
         positions = record_change(sql, Change.ARTICLE, articles=numbers)
-        rows = [each._replace(position=at) for each, at in zip(enrichments, positions, strict=True)]
+        corrected = corrections.load(sql, numbers)
+        rows = [
+            _corrected(each, corrected.get(each.article))._replace(position=at)
+            for each, at in zip(enrichments, positions, strict=True)
+        ]
         upsert(sql, "enrichments", "article", rows)
+
+
+def _corrected(found: Enrichment, correction: corrections.Correction | None) -> Enrichment:
+    if correction and correction.places is not None:
+        inferred = Article.FromString(found.inferred)
+        inferred.ClearField("places")
+        found = found._replace(inferred=inferred.SerializeToString() + correction.places)
+    if correction and correction.story:
+        # What it copied or developed was in the wrong story.
+        found = found._replace(story=correction.story, copy_group=-found.article, development=0)
+    return found
 
 
 def merge_stories(sql: Sql, stories: Mapping[int, int]) -> None:
     """Move articles, by number, to the stories that have absorbed theirs."""
-    query = f"SELECT {', '.join(Enrichment._fields)} FROM enrichments WHERE article IN ({{}})"
-    known = map(Enrichment._make, run_among(sql, query, stories))
-    moved = [each for each in known if each.story != stories[each.article]]
+    placed = {each.article for each in corrections.load(sql, stories).values() if each.story}
+    moved = [each for each in of(sql, {*stories} - placed) if each.story != stories[each.article]]
+    following = set()
     for old, new in {each.story: stories[each.article] for each in moved}.items():
         sql.run("DELETE FROM story_merges WHERE absorbed = ?", (old,))
         sql.run("INSERT INTO story_merges VALUES (?, ?)", (old, new))
-    put(sql, [each._replace(story=stories[each.article]) for each in moved])
+        following.update(corrections.follow_merge(sql, old, new))
+    put(sql, [*(each._replace(story=stories[each.article]) for each in moved), *of(sql, following)])
 
 
 def merged_into(sql: Sql, stories: Iterable[int]) -> dict[int, list[int]]:
@@ -158,7 +186,7 @@ def merged_into(sql: Sql, stories: Iterable[int]) -> dict[int, list[int]]:
 
 def delete(sql: Sql, numbers: Sequence[int]) -> None:
     """Forget all that was inferred of some articles."""
-    for table in ("enrichments", "encodings"):
+    for table in ("enrichments", "encodings", "corrections"):
         run_among(sql, f"DELETE FROM {table} WHERE article IN ({{}})", numbers)
 
 
