@@ -26,7 +26,7 @@ from dateline.v1 import feed_service_pb2 as dateline_dot_v1_dot_feed__service__p
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x64\x61teline/v1/admin_service.proto\x12\x0b\x64\x61teline.v1\x1a\x1e\x64\x61teline/v1/feed_service.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"?\n\x13\x41\x64vanceClockRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x16\n\x14\x41\x64vanceClockResponse\"X\n\x15\x45xplainArticleRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12+\n\x04\x66\x65\x65\x64\x18\x02 \x01(\x0b\x32\x1d.dateline.v1.RecommendRequest\"\x85\x01\n\x16\x45xplainArticleResponse\x12%\n\x07verdict\x18\x01 \x01(\x0e\x32\x14.dateline.v1.Verdict\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x33\n\x0erecommendation\x18\x03 \x01(\x0b\x32\x1b.dateline.v1.Recommendation*\xa6\x02\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_SHOWN\x10\x01\x12\x15\n\x11VERDICT_RETRACTED\x10\x02\x12\x13\n\x0fVERDICT_EXPIRED\x10\x03\x12\x1d\n\x19VERDICT_NOT_YET_PUBLISHED\x10\x04\x12\x13\n\x0fVERDICT_TOO_OLD\x10\x05\x12\x18\n\x14VERDICT_ALREADY_READ\x10\x06\x12\x14\n\x10VERDICT_DISLIKED\x10\x07\x12\x14\n\x10VERDICT_FILTERED\x10\x08\x12\x1a\n\x16VERDICT_ALREADY_SERVED\x10\t\x12\x16\n\x12VERDICT_SAME_STORY\x10\n\x12\x15\n\x11VERDICT_OUTRANKED\x10\x0b\x32\xbe\x01\n\x0c\x41\x64minService\x12S\n\x0c\x41\x64vanceClock\x12 .dateline.v1.AdvanceClockRequest\x1a!.dateline.v1.AdvanceClockResponse\x12Y\n\x0e\x45xplainArticle\x12\".dateline.v1.ExplainArticleRequest\x1a#.dateline.v1.ExplainArticleResponseBY\n\x0b\x64\x61teline.v1B\x11\x41\x64minServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x64\x61teline/v1/admin_service.proto\x12\x0b\x64\x61teline.v1\x1a\x1e\x64\x61teline/v1/feed_service.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"?\n\x13\x41\x64vanceClockRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x16\n\x14\x41\x64vanceClockResponse\"X\n\x15\x45xplainArticleRequest\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12+\n\x04\x66\x65\x65\x64\x18\x02 \x01(\x0b\x32\x1d.dateline.v1.RecommendRequest\"\xd4\x01\n\x16\x45xplainArticleResponse\x12%\n\x07verdict\x18\x01 \x01(\x0e\x32\x14.dateline.v1.Verdict\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x33\n\x0erecommendation\x18\x03 \x01(\x0b\x32\x1b.dateline.v1.Recommendation\x12!\n\x05\x63\x61use\x18\x04 \x01(\x0e\x32\x12.dateline.v1.Cause\x12\x10\n\x08position\x18\x05 \x01(\x05\x12\x18\n\x10other_article_id\x18\x06 \x01(\t*\xa6\x02\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n\rVERDICT_SHOWN\x10\x01\x12\x15\n\x11VERDICT_RETRACTED\x10\x02\x12\x13\n\x0fVERDICT_EXPIRED\x10\x03\x12\x1d\n\x19VERDICT_NOT_YET_PUBLISHED\x10\x04\x12\x13\n\x0fVERDICT_TOO_OLD\x10\x05\x12\x18\n\x14VERDICT_ALREADY_READ\x10\x06\x12\x14\n\x10VERDICT_DISLIKED\x10\x07\x12\x14\n\x10VERDICT_FILTERED\x10\x08\x12\x1a\n\x16VERDICT_ALREADY_SERVED\x10\t\x12\x16\n\x12VERDICT_SAME_STORY\x10\n\x12\x15\n\x11VERDICT_OUTRANKED\x10\x0b*\xe0\x02\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x19\n\x15\x43\x41USE_NOT_A_CANDIDATE\x10\x01\x12\x0f\n\x0b\x43\x41USE_MUTED\x10\x02\x12\x1e\n\x1a\x43\x41USE_CATEGORY_SCORED_ZERO\x10\x03\x12\x18\n\x14\x43\x41USE_REQUEST_FILTER\x10\x04\x12\x1d\n\x19\x43\x41USE_LANGUAGE_NOT_CHOSEN\x10\x05\x12\x1b\n\x17\x43\x41USE_LANGUAGE_NOT_READ\x10\x06\x12\x1d\n\x19\x43\x41USE_CATEGORY_NOT_SCORED\x10\x07\x12\x12\n\x0e\x43\x41USE_OLD_NEWS\x10\x08\x12\x1a\n\x16\x43\x41USE_STORY_HAS_A_SLOT\x10\t\x12\x0e\n\nCAUSE_PINS\x10\n\x12\x17\n\x13\x43\x41USE_NOT_RETRIEVED\x10\x0b\x12\x11\n\rCAUSE_VARIETY\x10\x0c\x12\x13\n\x0f\x43\x41USE_LOW_SCORE\x10\r2\xbe\x01\n\x0c\x41\x64minService\x12S\n\x0c\x41\x64vanceClock\x12 .dateline.v1.AdvanceClockRequest\x1a!.dateline.v1.AdvanceClockResponse\x12Y\n\x0e\x45xplainArticle\x12\".dateline.v1.ExplainArticleRequest\x1a#.dateline.v1.ExplainArticleResponseBY\n\x0b\x64\x61teline.v1B\x11\x41\x64minServiceProtoP\x01Z\x16\x64\x61teline/v1;datelinev1\xa2\x02\x03\x44TL\xaa\x02\x0b\x44\x61teline.V1\xba\x02\x08\x44\x61telineb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,8 +34,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'dateline.v1.admin_service_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013dateline.v1B\021AdminServiceProtoP\001Z\026dateline/v1;datelinev1\242\002\003DTL\252\002\013Dateline.V1\272\002\010Dateline'
-  _globals['_VERDICT']._serialized_start=429
-  _globals['_VERDICT']._serialized_end=723
+  _globals['_VERDICT']._serialized_start=508
+  _globals['_VERDICT']._serialized_end=802
+  _globals['_CAUSE']._serialized_start=805
+  _globals['_CAUSE']._serialized_end=1157
   _globals['_ADVANCECLOCKREQUEST']._serialized_start=113
   _globals['_ADVANCECLOCKREQUEST']._serialized_end=176
   _globals['_ADVANCECLOCKRESPONSE']._serialized_start=178
@@ -43,7 +45,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPLAINARTICLEREQUEST']._serialized_start=202
   _globals['_EXPLAINARTICLEREQUEST']._serialized_end=290
   _globals['_EXPLAINARTICLERESPONSE']._serialized_start=293
-  _globals['_EXPLAINARTICLERESPONSE']._serialized_end=426
-  _globals['_ADMINSERVICE']._serialized_start=726
-  _globals['_ADMINSERVICE']._serialized_end=916
+  _globals['_EXPLAINARTICLERESPONSE']._serialized_end=505
+  _globals['_ADMINSERVICE']._serialized_start=1160
+  _globals['_ADMINSERVICE']._serialized_end=1350
 # @@protoc_insertion_point(module_scope)

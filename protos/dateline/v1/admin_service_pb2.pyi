@@ -79,6 +79,74 @@ VERDICT_OUTRANKED: Verdict.ValueType  # 11
 """Others scored higher, or made the page more varied."""
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
+class _Cause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Cause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CAUSE_UNSPECIFIED: _Cause.ValueType  # 0
+    """The verdict says it all. Treat causes that you do not know as this one."""
+    CAUSE_NOT_A_CANDIDATE: _Cause.ValueType  # 1
+    """VERDICT_FILTERED: the request's `candidate_ids` do not name it."""
+    CAUSE_MUTED: _Cause.ValueType  # 2
+    """VERDICT_FILTERED: the reader muted its source, tag, author, place or story."""
+    CAUSE_CATEGORY_SCORED_ZERO: _Cause.ValueType  # 3
+    """VERDICT_FILTERED: the reader scored its category, or one of its sections, 0."""
+    CAUSE_REQUEST_FILTER: _Cause.ValueType  # 4
+    """VERDICT_FILTERED: a field of the request's `filter`, which the message names."""
+    CAUSE_LANGUAGE_NOT_CHOSEN: _Cause.ValueType  # 5
+    """VERDICT_FILTERED: its language is not among the reader's `languages`."""
+    CAUSE_LANGUAGE_NOT_READ: _Cause.ValueType  # 6
+    """VERDICT_FILTERED: the languages that the reader has read fill the page."""
+    CAUSE_CATEGORY_NOT_SCORED: _Cause.ValueType  # 7
+    """VERDICT_FILTERED: STRATEGY_CLUSTER needs the reader's score for its category."""
+    CAUSE_OLD_NEWS: _Cause.ValueType  # 8
+    """VERDICT_SAME_STORY: the reader has had this news from another article."""
+    CAUSE_STORY_HAS_A_SLOT: _Cause.ValueType  # 9
+    """VERDICT_SAME_STORY: another article has the story's slot in this feed."""
+    CAUSE_PINS: _Cause.ValueType  # 10
+    """VERDICT_OUTRANKED: pins fill the page."""
+    CAUSE_NOT_RETRIEVED: _Cause.ValueType  # 11
+    """VERDICT_OUTRANKED: the strategy scores only some articles in full, and left this one out."""
+    CAUSE_VARIETY: _Cause.ValueType  # 12
+    """VERDICT_OUTRANKED: its score would do, but the page was made more varied."""
+    CAUSE_LOW_SCORE: _Cause.ValueType  # 13
+    """VERDICT_OUTRANKED: others score higher, or the same and are newer."""
+
+class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
+    """The one thing behind a verdict that may have several causes."""
+
+CAUSE_UNSPECIFIED: Cause.ValueType  # 0
+"""The verdict says it all. Treat causes that you do not know as this one."""
+CAUSE_NOT_A_CANDIDATE: Cause.ValueType  # 1
+"""VERDICT_FILTERED: the request's `candidate_ids` do not name it."""
+CAUSE_MUTED: Cause.ValueType  # 2
+"""VERDICT_FILTERED: the reader muted its source, tag, author, place or story."""
+CAUSE_CATEGORY_SCORED_ZERO: Cause.ValueType  # 3
+"""VERDICT_FILTERED: the reader scored its category, or one of its sections, 0."""
+CAUSE_REQUEST_FILTER: Cause.ValueType  # 4
+"""VERDICT_FILTERED: a field of the request's `filter`, which the message names."""
+CAUSE_LANGUAGE_NOT_CHOSEN: Cause.ValueType  # 5
+"""VERDICT_FILTERED: its language is not among the reader's `languages`."""
+CAUSE_LANGUAGE_NOT_READ: Cause.ValueType  # 6
+"""VERDICT_FILTERED: the languages that the reader has read fill the page."""
+CAUSE_CATEGORY_NOT_SCORED: Cause.ValueType  # 7
+"""VERDICT_FILTERED: STRATEGY_CLUSTER needs the reader's score for its category."""
+CAUSE_OLD_NEWS: Cause.ValueType  # 8
+"""VERDICT_SAME_STORY: the reader has had this news from another article."""
+CAUSE_STORY_HAS_A_SLOT: Cause.ValueType  # 9
+"""VERDICT_SAME_STORY: another article has the story's slot in this feed."""
+CAUSE_PINS: Cause.ValueType  # 10
+"""VERDICT_OUTRANKED: pins fill the page."""
+CAUSE_NOT_RETRIEVED: Cause.ValueType  # 11
+"""VERDICT_OUTRANKED: the strategy scores only some articles in full, and left this one out."""
+CAUSE_VARIETY: Cause.ValueType  # 12
+"""VERDICT_OUTRANKED: its score would do, but the page was made more varied."""
+CAUSE_LOW_SCORE: Cause.ValueType  # 13
+"""VERDICT_OUTRANKED: others score higher, or the same and are newer."""
+Global___Cause: _TypeAlias = Cause  # noqa: Y015
+
 @_typing.final
 class AdvanceClockRequest(_message.Message):
     """Moves the manual clock."""
@@ -157,10 +225,19 @@ class ExplainArticleResponse(_message.Message):
     VERDICT_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     RECOMMENDATION_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    OTHER_ARTICLE_ID_FIELD_NUMBER: _builtins.int
     verdict: Global___Verdict.ValueType
     """For programs."""
     message: _builtins.str
-    """For people."""
+    """For people: the one cause, in plain words."""
+    cause: Global___Cause.ValueType
+    """For programs: what lies behind the verdict."""
+    position: _builtins.int
+    """Its place in the feed, from 1, if it is on this page or one of the next four; otherwise 0."""
+    other_article_id: _builtins.str
+    """With VERDICT_SAME_STORY, the article that it gives way to."""
     @_builtins.property
     def recommendation(self) -> _feed_service_pb2.Recommendation:
         """The article's score and signals, if it can be scored."""
@@ -171,10 +248,13 @@ class ExplainArticleResponse(_message.Message):
         verdict: Global___Verdict.ValueType = ...,
         message: _builtins.str = ...,
         recommendation: _feed_service_pb2.Recommendation | None = ...,
+        cause: Global___Cause.ValueType = ...,
+        position: _builtins.int = ...,
+        other_article_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recommendation", b"recommendation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "recommendation", b"recommendation", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "message", b"message", "other_article_id", b"other_article_id", "position", b"position", "recommendation", b"recommendation", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -60,7 +60,8 @@ def test_after_a_read_the_story_leaves_until_there_is_a_development(server, kind
     lists = ["Recommend", "ListTopStories"]
     assert not [id for rpc in lists for id in quakes_in(whole(server, rpc, reader_id="ann"))]
     why = server.call("ExplainArticle", article_id="quake-Herald", feed={"reader_id": "ann"})
-    assert why.message == "It tells the same story as quake-Courier."
+    assert why.other_article_id == "quake-Courier" and QUAKE["Courier"] in why.message
+    assert why.message.endswith({"READ": "has read.", "DISLIKE": "disliked."}[kind])
 
     late = news("quake-late", QUAKE["Gazette"], time=NOW, source="Late")
     server.publish([late, news("quake-rescue", RESCUE, time=NOW, source="Herald")])

@@ -1,90 +1,97 @@
-"""Telling an operator why an article is in a page, or why it is not."""
+"""Telling an operator why an article is in a page, or the one cause of its absence.
+
+`exclusions` finds the rule that keeps it out of the feed. If there is none, `outranking` finds what
+it lost its slot to.
+"""
+
+import copy
 
 import numpy as np
 
-from dateline.model.ranking import stories
-from dateline.model.ranking.attributes import LANGUAGE, is_blank, value_id
-from dateline.model.ranking.eligibility import Verdict, verdict
 from dateline.server.errors import not_found
-from dateline.server.feed import blend, sood_kaur, wire
-from dateline.server.feed.calls import plan_feed
+from dateline.server.feed import exclusions, outranking, wire
+from dateline.server.feed.calls import plan_feed, recommend
+from dateline.server.feed.findings import Asked, Finding
 from dateline.server.feed.page import Page
-from dateline.server.feed.plan import Plan, explained, fill
+from dateline.server.feed.plan import Plan, explained, fill, reply
 from dateline.server.feed.query import FeedQuery
 from dateline.server.state import Reader, State
 from dateline.server.store import articles
 from dateline.v1 import admin_service_pb2 as pb
+from dateline.v1.feed_service_pb2 import Recommendation, RecommendRequest, RecommendResponse
 
-_MESSAGES = {
-    Verdict.RETRACTED: "An editor retracted it.",
-    Verdict.EXPIRED: "Its expiry time has passed.",
-    Verdict.NOT_YET_PUBLISHED: "Its publish time is still to come.",
-    Verdict.TOO_OLD: "It is more than {days:g} days old (max_age_days).",
-    Verdict.FILTERED: "The request's filter, or the reader's languages, mutes or a "
-    "category that they scored 0, rules it out.",
-}
-
-Finding = tuple[pb.Verdict.ValueType, str]
+_LATER_PAGES = 4
 
 
 def explain_article(
     state: State, reader: Reader, request: pb.ExplainArticleRequest
 ) -> pb.ExplainArticleResponse:
-    number = articles.numbers_of(state.database, [request.article_id]).get(request.article_id)
-    if number is None:
+    id = request.article_id
+    if (number := articles.numbers_of(state.database, [id]).get(id)) is None:
         raise not_found("ARTICLE_NOT_FOUND", "article_id names no article. Publish it first.")
     plan = plan_feed(state, reader, request.feed)
-    plan.query.explains = True
-    [row] = plan.query.hold(np.array([number]))
-    finding = _ruled_out(plan.query, number, row)
-    page = fill(plan)
-    found, message = finding if finding and row not in page.rows else _outcome(plan, page, row)
+    [row] = plan.query.hold(np.array([number])).tolist()
+    asked = Asked(number, row, articles.cards(state.database, [number])[number])
+    excluded = exclusions.find(plan.query, request.feed.filter, asked)
 
-    if row not in page.rows:  # Then its score is that of an only candidate.
-        plan.query.among([request.article_id])
+    page, rounds = _fill_and_watch(plan)
+    plan.query.explains = request.feed.explain  # It can make a long page end early.
+    served = RecommendResponse.FromString(reply(plan, page))
+    if slot := _slot(served, id):
+        position = len(plan.served) + slot
+        finding = Finding(pb.VERDICT_SHOWN, f"It is number {slot} on the page.")
+    elif excluded:
+        position, finding = 0, excluded
+    else:
+        finding = outranking.find(plan, page, rounds, asked)
+        if later := _later_slot(state, reader, request.feed, served, id):
+            finding = finding._replace(
+                message=f"{finding.message} It comes further down, as number "
+                f"{len(plan.served) + later}."
+            )
+        position = later and len(plan.served) + later
+    return pb.ExplainArticleResponse(
+        **finding._asdict(), position=position, recommendation=_scored(plan, page, asked)
+    )
+
+
+def _fill_and_watch(plan: Plan) -> tuple[Page, list[outranking.Round]]:
+    """The page with its signals, and all that the strategy was asked on the way."""
+    rounds = []
+
+    def rank(query: FeedQuery, size: int) -> Page:
+        page = plan.strategy.rank(query, size)
+        rounds.append(outranking.Round(copy.copy(query), size, page))
+        return page
+
+    plan.query.explains = True
+    return fill(plan._replace(strategy=plan.strategy._replace(rank=rank))), rounds
+
+
+def _slot(page: RecommendResponse, id: str) -> int:
+    """From 1; 0 if the page lacks the article."""
+    return next((k for k, entry in enumerate(page.recommendations, 1) if entry.article.id == id), 0)
+
+
+def _later_slot(
+    state: State, reader: Reader, request: RecommendRequest, page: RecommendResponse, id: str
+) -> int:
+    """Like `_slot`, counting on through the pages that a reader gets by scrolling."""
+    request, above = copy.copy(request), 0
+    for _ in range(_LATER_PAGES):
+        if not page.next_page_token:
+            break
+        request.page_token, above = page.next_page_token, above + len(page.recommendations)
+        page = RecommendResponse.FromString(recommend(state, reader, request))
+        if slot := _slot(page, id):
+            return above + slot
+    return 0
+
+
+def _scored(plan: Plan, page: Page, asked: Asked) -> Recommendation | None:
+    plan.query.explains = True
+    if asked.row not in page.rows:  # Then its score is that of an only candidate.
+        plan.query.among([asked.article.id])
         page = plan.strategy.rank(plan.query, 1)
     scored = explained(plan, page, wire.recommendations(plan.query, page)).recommendations
-    own = next((entry for entry in scored if entry.article.id == request.article_id), None)
-    return pb.ExplainArticleResponse(verdict=found, message=message, recommendation=own)
-
-
-def _ruled_out(query: FeedQuery, number: int, row: int) -> Finding | None:
-    found, interactions = verdict(query.scope, query.view.articles, row), query.history.interactions
-    if found in (Verdict.ELIGIBLE, Verdict.FILTERED):
-        if number in query.behind and number in query.history.consumed:
-            if interactions["vote"][interactions["article"] == number] < 0:
-                return pb.VERDICT_DISLIKED, "The reader disliked it."
-            return pb.VERDICT_ALREADY_READ, "The reader has read or liked it."
-        if number in query.served:
-            return pb.VERDICT_ALREADY_SERVED, "An earlier page had it."
-        if query.given is not None and row not in query.given:
-            return pb.VERDICT_FILTERED, "It is not among the request's candidate_ids."
-        if number in query.scope.excluded:
-            found = Verdict.FILTERED
-    if found == Verdict.ELIGIBLE:
-        return None
-    message = _MESSAGES[found].format(days=query.state.settings.max_age_days)
-    return pb.Verdict.Value(f"VERDICT_{found.name}"), message
-
-
-def _outcome(plan: Plan, page: Page, row: int) -> Finding:
-    query, rows = plan.query, np.array([row])
-    if row in page.rows:
-        return pb.VERDICT_SHOWN, f"It is number {page.rows.tolist().index(row) + 1} on the page."
-    preferred = [value_id(LANGUAGE, name) for name in plan.preferred]
-    [language] = query.main_values(LANGUAGE, rows)
-    if preferred and language not in preferred and not is_blank(language):
-        return pb.VERDICT_FILTERED, "It is in a language that the reader has not read."
-    subscribed = (
-        sood_kaur.subscriptions(query) if plan.strategy.rank is sood_kaur.by_cluster else {}
-    )
-    if subscribed and sood_kaur.categories_among(subscribed, query, rows)[0] < 0:
-        return pb.VERDICT_FILTERED, "The cluster strategy needs a score for its category."
-    if plan.strategy.rank is blend.rank and query.given is None:
-        shown = np.concatenate([plan.served, query.numbers(page.rows)])
-        if twin := stories.displaced_by(query.view.articles, query.told, shown, row):
-            twin_id = articles.cards(query.state.database, [twin])[twin].id
-            return pb.VERDICT_SAME_STORY, f"It tells the same story as {twin_id}."
-    return pb.VERDICT_OUTRANKED, (
-        f"It may appear, but the {plan.strategy.name} strategy put {len(page.rows)} others first."
-    )
+    return next((entry for entry in scored if entry.article.id == asked.article.id), None)

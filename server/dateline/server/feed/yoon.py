@@ -17,29 +17,30 @@ LDA_CANDIDATES = 5000
 
 
 def by_lda(query: FeedQuery, size: int) -> Page:
-    rows = _candidates(query, max(LDA_CANDIDATES, size + 1))
+    rows = newest(query, LDA_CANDIDATES, size)
     return top(query, rows, _lda_scores(query, rows), _general_reason(query), size)
 
 
 def by_stpm(query: FeedQuery, size: int) -> Page:
-    rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
+    rows = newest(query, STPM_CANDIDATES, size)
     _, scores = _stpm_scores(query, rows)
     return top(query, rows, scores, Reason.INTERESTS if scores.any() else Reason.FRESH, size)
 
 
 def by_stpm_and_lda(query: FeedQuery, size: int) -> Page:
-    rows = _candidates(query, max(STPM_CANDIDATES, size + 1))
+    rows = newest(query, STPM_CANDIDATES, size)
     gamma, spatial = _stpm_scores(query, rows)
     scores = stpm.combine(gamma, spatial, _lda_scores(query, rows))
     return top(query, rows, scores, _general_reason(query), size)
 
 
-def _candidates(query: FeedQuery, count: int) -> Array:
-    rows = query.rows_in_scope()
+def newest(query: FeedQuery, most: int, size: int) -> Array:
+    """The rows that are scored for a page of `size`."""
+    rows, count = query.rows_in_scope(), max(most, size + 1)
     if query.given is not None or len(rows) <= count:
         return rows
-    newest, _ = best_first(query, rows, query.view.articles.listings["publish_time"][rows], count)
-    return np.asarray(rows[newest])
+    best, _ = best_first(query, rows, query.view.articles.listings["publish_time"][rows], count)
+    return np.asarray(rows[best])
 
 
 def _general_reason(query: FeedQuery) -> int:

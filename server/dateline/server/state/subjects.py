@@ -15,13 +15,16 @@ ATTRIBUTE_OF = {"tag": TAG, "author": AUTHOR, "source": SOURCE}  # by a Subject'
 
 def selection_of(sql: Sql, profile: Reader) -> Selection:
     merges = _merges(sql, [*profile.follows, *profile.mutes])
-    muted = [*profile.mutes, *(Subject(source=name) for name in profile.muted_sources)]
     selection = NOTHING
-    for bit, subjects in {FOLLOWED: list(profile.follows), MUTED: muted}.items():
+    for bit, subjects in {FOLLOWED: list(profile.follows), MUTED: muted(profile)}.items():
         ids = [id for subject in subjects for id in _ids(subject, merges)]
         areas = [circle_of(each.place.area) for each in subjects if each.HasField("place")]
         selection = selection.adding(bit, ids, areas)
     return selection
+
+
+def muted(profile: Reader) -> list[Subject]:
+    return [*profile.mutes, *(Subject(source=name) for name in profile.muted_sources)]
 
 
 def update_stories(sql: Sql, subjects: Iterable[Subject]) -> None:
