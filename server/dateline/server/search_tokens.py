@@ -12,6 +12,7 @@ from itertools import islice
 
 from dateline.model.content import search_terms, text
 from dateline.model.ranking.attributes import AUTHOR, CATEGORY, CUSTOM, SOURCE, TAG, ids_of
+from dateline.server.links import canonical_link
 from dateline.v1.article_pb2 import Article
 
 BODY_CHARACTERS = 40_000
@@ -29,6 +30,7 @@ class Field(StrEnum):
     ENTITLEMENT = "e"
     LANGUAGE = "l"  # in which its words were stemmed
     VALUE = "v"  # the id of a value that a filter can ask for
+    LINK = "u"
 
 
 def token(field: Field, term: str) -> str:
@@ -46,6 +48,7 @@ def tokens_of(article: Article, language: str) -> str:
     in_body = Field.RESTRICTED if article.entitlements else Field.PUBLIC
     found = [
         token(Field.LANGUAGE, text.language_code(language)),
+        token(Field.LINK, canonical_link(article.url)),
         *(token(Field.ENTITLEMENT, name) for name in article.entitlements),
         *(token(Field.VALUE, str(id)) for id in ids),
         *(token(Field.HEADLINE, term) for term in headline),

@@ -10,9 +10,10 @@ from dateline.model.ranking.attributes import LANGUAGE
 from dateline.server.feed import lists
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
+from dateline.server.links import canonical_link
 from dateline.server.search_tokens import Field, token
 from dateline.server.state import State
-from dateline.server.store import search
+from dateline.server.store import articles, search
 from dateline.server.store.search import all_of, any_of
 
 MOST_MATCHES = 20_000
@@ -25,6 +26,17 @@ def rank(text: str, entitlements: Collection[str] | None, query: FeedQuery, size
     return lists.in_order(
         query, matches(query.state, text, entitlements, query.wanted, times), size
     )
+
+
+def look_up(state: State, text: str, most: int) -> list[int]:
+    """What a person means by a text: the article with that id, those at that link, or matches."""
+    if found := articles.numbers_of(state.database, [text]):
+        return list(found.values())
+    if link := canonical_link(text):
+        linked = search.newest(state.database, _any(Field.LINK, [link]), -math.inf, math.inf)
+        if numbers := list(islice(linked, most)):
+            return numbers
+    return list(islice(matches(state, text), most))
 
 
 def matches(
