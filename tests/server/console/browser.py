@@ -48,6 +48,7 @@ def sign_in(page, key):
     page.get_by_label("Key").fill(key)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Sign out").wait_for()
+    page.wait_for_load_state()
 
 
 def press(within, name):
@@ -76,9 +77,12 @@ if __name__ == "__main__":
         chromium() as browser,
         window(browser, link_in(printed)) as page,
     ):
-        page.set_viewport_size({"width": 1280, "height": 1046})
+        page.set_viewport_size({"width": 1280, "height": 1400})
         changing_feeds(page, page.get_by_role("button", name="Feed at place 2").click)
-        page.locator(".feed summary").nth(2).click()
+        page.get_by_label("A missing article").fill(page.inner_text(".reads a"))
+        changing_feeds(page, lambda: page.keyboard.press("Enter"))
+        page.locator(".feed summary").nth(1).click()
+        page.evaluate("scrollTo(0, 0)")
         page.mouse.move(0, 0)
         picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
         picture.quantize(256, Image.Quantize.FASTOCTREE).save(sys.argv[1], optimize=True)

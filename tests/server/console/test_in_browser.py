@@ -56,9 +56,9 @@ def test_a_click_on_the_map_shows_the_feed_there(page):
     assert page.inner_text("h1") == "commuter-1"
     subjects, without_location = set(), set()
     for place in (0, 1):
-        label = page.locator(".whole .marks text").nth(place)
+        leader = page.locator(".whole .map line").nth(place)
         box = page.locator(".whole .map").bounding_box()
-        across, down = (float(label.get_attribute(axis)[:-1]) / 100 for axis in "xy")
+        across, down = (float(leader.get_attribute(end)[:-1]) / 100 for end in ("x1", "y1"))
         x, y = box["x"] + across * box["width"], box["y"] + down * box["height"]
         changing_feeds(page, lambda x=x, y=y: page.mouse.click(x, y))
         pin = page.locator(".whole .pin").bounding_box()
@@ -81,11 +81,11 @@ def test_the_keyboard_does_the_same(page):
 
     tab_to(page, "select:last-child")
     changing_feeds(page, lambda: page.keyboard.press("ArrowDown"))
-    assert page.locator("#feeds h3").all_text_contents() == ["Blend", "STPM + LDA"]
+    assert page.locator("#feeds h3").all_text_contents() == ["Their own feed: Blend", "STPM + LDA"]
     tab_to(page, ".feed summary")
     page.keyboard.press("Enter")
-    assert page.locator(".feed code:visible").count() > 5
-    tab_to(page, ".place:nth-child(2) .map")
+    assert page.locator(".feed .lever:visible").count() > 5
+    tab_to(page, "[aria-label='Map of place 2']")
     changing_feeds(page, lambda: page.keyboard.press("Enter"))
     assert {at_first, subject(page)} == set(FAVOURITES)
 
@@ -126,7 +126,7 @@ def test_an_editor_pins_and_retracts_an_article_with_markup_in_it(page, admin):
     changing_feeds(page, page.get_by_role("button", name="Feed at place 2").click)
     assert page.locator(".headline").first.inner_text() == title
     page.locator(".feed summary").first.click()
-    page.get_by_role("link", name="Pin, boost or retract").first.click()
+    page.locator(".feed a").first.click()
     page.get_by_role("button", name="Retract").click()
     page.get_by_role("button", name="Restore").wait_for()
     assert title not in [e.article.id for e in admin.feed(reader_id="commuter-1").recommendations]

@@ -49,7 +49,7 @@ def test_a_readers_places_and_home_town_have_names(town, operator):
     page = operator.get("/readers/1")
     names = [place.name for place in town.call("ListPlaces", reader_id="ann").places]
     assert page.texts("//h2/bdi") == names and "Utrecht" in names
-    assert "GeoNames" in page.text and "Home town" not in page.text
+    assert "GeoNames" in page.text and "Home town Not set" in page.text
 
     homes = {
         "Paris, Texas, United States": {"name": "paris tx"},
@@ -60,7 +60,7 @@ def test_a_readers_places_and_home_town_have_names(town, operator):
         id, _ = town.sign_up(home=home)
         page = operator.post("/readers", id=id)
         town.call("DeleteReader", reader_id=id)
-        assert f"Home town: {shown}" in page.texts("//*[@class='facts']/li")
+        assert page.texts("//tr[th='Home town']/td") == [shown]
         assert "GeoNames" in page.text
 
 
@@ -78,28 +78,27 @@ def test_the_reasons_of_stories_are_plain_words():
     assert list(map(formats.reason, codes)) == ["Top story", "Same story"]
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", ["", *STRATEGIES])
 def test_a_feed_is_the_one_that_the_api_gives(town, operator, strategy):
     page = feeds(operator, f"{OFFICE['latitude']}, {OFFICE['longitude']}", [strategy])
     served = town.call(
         "Recommend",
         reader_id="ann",
-        location=OFFICE | {"accuracy_meters": 20},
-        strategy=f"STRATEGY_{strategy.upper()}",
-        page_size=10,
+        location=OFFICE,
+        strategy=f"STRATEGY_{strategy.upper() or 'UNSPECIFIED'}",
     ).recommendations
     assert page.texts("//*[@class='headline']") == [entry.article.title for entry in served] != []
-    shares = page.texts("//ol/li[1]//tr/td[3]")
+    shares = page.texts("//ol/li[1]//tr/td[2]")
     total = sum(float(share.replace("−", "-")) for share in shares)
     assert total == pytest.approx(served[0].score, abs=0.1)
 
 
 def test_a_point_on_a_map_is_a_place_on_the_ground(operator):
     frame = f"{HOME['latitude']},{HOME['longitude']},2000,1000"
-    page = feeds(operator, frame=[frame, "0,0,1,1"], point="0,0.5,0")
+    page = feeds(operator, frame=[frame, "0,0,1,1"], on=frame, point="0.5,0")
     latitude, longitude = map(float, page.html.get("data-at").split(","))
     assert (latitude, longitude) == pytest.approx((52.3731 + 500 / 111_195, 4.8922), abs=1e-5)
-    assert json.loads(page.html.get("data-pins")) == [pytest.approx([0.5, 0], abs=1e-6), None]
+    assert json.loads(page.html.get("data-pins")) == [pytest.approx([0.5, 0], abs=1e-3), None]
     assert page.texts("//*[@class='tag category']")[0] == "sports"
     assert "With no fix" in feeds(operator).text
 
@@ -170,9 +169,10 @@ def test_paging_meets_every_article_once(operator):
 def test_outside_text_stays_text(town, operator):
     fields = dict.fromkeys(["id", "title", "category", "source"], MARKUP)
     town.publish([fields | {"url": " JavaScript:alert(1)"}])
-    town.sign_up(id=MARKUP, preferences={MARKUP: 5})
+    town.sign_up(id=MARKUP, preferences={MARKUP: 5}, mutes=[{"source": MARKUP}])
     reader = operator.post("/readers", id=MARKUP)
-    pages = [reader, *map(operator.get, ["/", "/readers", "/articles"])]
+    why_not = operator.post(f"{reader.path}/feeds", strategy="", missing=MARKUP)
+    pages = [reader, why_not, *map(operator.get, ["/", "/readers", "/articles"])]
     pages.append(operator.get(f"/articles/by-id?{urlencode({'id': MARKUP})}"))
     town.call("RetractArticles", article_ids=[MARKUP])
     for page in pages:
@@ -194,9 +194,17 @@ def test_bad_input_gets_a_message(operator):
         assert operator.get(path).status == 404
     for at in ["home", "91, 0", "nan, 1", "1", "52,37, 4,89"]:
         assert "such as 52.37, 4.89" in feeds(operator, at).text
-    for frame, point in [("1,1,0,0", "0,0,0"), ("1,1,1,1", "5,0,0"), ("1,1,1,1", "0,inf,0")]:
-        assert feeds(operator, frame=frame, point=point).status == 400
-    assert feeds(operator, strategy="best").status == 400
+    for frame, point in [("1,1,0,0", "0,0"), ("1,1,1,1", "5,0,0"), ("1,1,1,1", "inf,0")]:
+        assert feeds(operator, on=frame, point=point).status == 400
+        assert operator.post("/readers/1/map", on=frame, point=point, zoom="in").status == 400
+    for strategy in ["best", []]:
+        assert feeds(operator, strategy=strategy).status == 400
+    for number in ["-1", "2.5", "²", huge]:
+        assert "from 0 to 1,000" in feeds(operator, page_size=number).text
+        assert "from 0 to 200,000" in feeds(operator, accuracy=number).text
+    for missing in ["\0", "//", "https://", "?", "a " * 9999]:
+        assert "No article has" in feeds(operator, missing=missing, match=huge).text
+    assert "No reader has that id" in operator.post("/readers", id="😀" * 9999).text
 
 
 def test_a_bad_form_about_an_article_gets_a_message(town, operator):

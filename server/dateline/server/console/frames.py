@@ -12,7 +12,8 @@ import numpy as np
 from dateline.model import geo
 from dateline.model.compiled import Array
 
-_MARGIN = 1.3
+_MARGIN = 1.4
+_NARROWEST, _WIDEST = 50.0, 80_000_000.0  # metres; the widest holds the whole Earth
 
 
 class Frame(NamedTuple):
@@ -27,10 +28,16 @@ class Frame(NamedTuple):
         frame = cls(*geo.coordinates(*_directions(points).mean(axis=0)), 0, 0)
         offsets = frame.project(points)
         middle = (offsets.min(axis=0) + offsets.max(axis=0)) / 2
-        frame = cls(*frame.unproject(*middle), 0, 0)
+        [[latitude, longitude]] = frame.unproject(middle[None]).tolist()
+        frame = cls(latitude, longitude, 0, 0)
         east, north = np.abs(frame.project(points)).max(axis=0).tolist()
         width = max(2 * _MARGIN * max(east, north * shape), narrowest)
         return frame._replace(width=width, height=width / shape)
+
+    def zoomed(self, factor: float, across: float, down: float) -> "Frame":
+        """So many times closer, and centred on a point of this one."""
+        width = min(max(self.width / factor, _NARROWEST), _WIDEST)
+        return Frame(*self.at(across, down), width, width * self.height / self.width)
 
     def project(self, points: Array) -> Array:
         """Latitudes and longitudes [N, 2] as metres east and north of the centre [N, 2]."""
@@ -39,20 +46,26 @@ class Frame(NamedTuple):
         bearing = np.arctan2(east, north)
         return np.column_stack([meters * np.sin(bearing), meters * np.cos(bearing)])
 
-    def unproject(self, east: float, north: float) -> tuple[float, float]:
-        angle, bearing = math.hypot(east, north) / geo.EARTH_RADIUS, math.atan2(east, north)
-        aside = math.sin(angle)
-        local = [aside * math.sin(bearing), aside * math.cos(bearing), math.cos(angle)]
-        return geo.coordinates(*local @ self._axes())
+    def unproject(self, offsets: Array) -> Array:
+        """The inverse of `project`."""
+        angle, bearing = np.hypot(*offsets.T) / geo.EARTH_RADIUS, np.arctan2(*offsets.T)
+        aside = np.sin(angle)
+        local = np.column_stack([aside * np.sin(bearing), aside * np.cos(bearing), np.cos(angle)])
+        return np.array([geo.coordinates(*each) for each in (local @ self._axes()).tolist()])
 
     def at(self, across: float, down: float) -> tuple[float, float]:
         """The latitude and longitude so far across and down the map, each from 0 to 1."""
-        return self.unproject((across - 0.5) * self.width, (0.5 - down) * self.height)
+        offset = (across - 0.5) * self.width, (0.5 - down) * self.height
+        [[latitude, longitude]] = self.unproject(np.array([offset])).tolist()
+        return latitude, longitude
+
+    def shares(self, points: Array) -> Array:
+        """The inverse of `at`, for latitudes and longitudes [N, 2] on the map or off it."""
+        return np.asarray(0.5 + self.project(points) / [self.width, -self.height])
 
     def locate(self, latitude: float, longitude: float) -> tuple[float, float] | None:
-        """The inverse of `at`, or None for a point that is off the map."""
-        [[east, north]] = self.project(np.array([[latitude, longitude]])).tolist()
-        across, down = 0.5 + east / self.width, 0.5 - north / self.height
+        """`shares` for one point, or None if it is off the map."""
+        [[across, down]] = self.shares(np.array([[latitude, longitude]])).tolist()
         return (across, down) if max(abs(across - 0.5), abs(down - 0.5)) <= 0.51 else None
 
     def _axes(self) -> Array:
@@ -70,10 +83,11 @@ def outline(latitude: float, longitude: float, major: float, minor: float, beari
     offsets = (major * np.cos(turns) + 1j * minor * np.sin(turns)) * np.exp(
         1j * np.radians(bearing)
     )
-    centre = Frame(latitude, longitude, 0, 0)
-    return np.array([centre.unproject(offset.imag, offset.real) for offset in offsets.tolist()])
+    return Frame(latitude, longitude, 0, 0).unproject(np.column_stack([offsets.imag, offsets.real]))
 
 
 def _directions(points: Array) -> Array:
-    positions = [geo.position(*point) for point in points.astype(float).tolist()]
-    return np.asarray(np.reshape(positions, (-1, 3)) / geo.EARTH_RADIUS)
+    """Unit vectors [N, 3], as in `geo.position`."""
+    north, east = np.radians(points.astype(float)).T
+    ring = np.cos(north)
+    return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])

@@ -1,49 +1,94 @@
-"""A map of a reader's reads and topics."""
+"""The shapes on a map of a reader's reads, topics and places. `map.html` draws them."""
 
+import math
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator
 
 from dateline.model.compiled import Array
 from dateline.server.console.frames import Frame
-from dateline.server.console.plots import RULE, colour, plot, size
+
+WIDTH = 1000  # of a map, in the units of its shapes
+# Each place's button has a cell of this grid to itself. On a phone, a cell just holds one.
+_COLUMNS, _ROWS = 11, 7
+SHAPE = _COLUMNS / _ROWS
+_CELLS = (np.array(list(product(range(_COLUMNS), range(_ROWS)))) + 0.5) / [_COLUMNS, _ROWS]
+UNSEEN = -1  # the topic of a read that the model has not seen
 
 
 class Drawing(NamedTuple):
     """What a reader's maps show."""
 
     reads: Array  # [N, 2]: latitude and longitude
-    topics: list[int | None]  # each read's leading topic, if the model has seen the read
+    topics: Array  # int [N]: each read's leading topic
     ellipses: dict[int, Array]  # by topic: points around it
 
 
-def grid_step(frame: Frame) -> float:
-    """A round number of metres, of which a few cross the map."""
-    ticks = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, frame.width)
-    return float(ticks[1] - ticks[0])
+class Mark(NamedTuple):
+    """A place's button. Both points are across and down, from 0 to 1."""
+
+    number: int  # from 1
+    place: list[float]
+    button: list[float]
 
 
-@plot
-def ground(axes: Axes, frame: Frame, drawing: Drawing, points_wide: float) -> None:
-    """Reads and Gaussians, to one scale in both directions."""
-    size(axes, points_wide, points_wide * frame.height / frame.width)
-    east, north, step = frame.width / 2, frame.height / 2, grid_step(frame)
-    axes.set(xlim=(-east, east), ylim=(-north, north))
-    axes.set_axis_off()
-    lines = np.arange(0, 2 * max(east, north), step)
-    axes.vlines(lines - east, -north, north, RULE, linewidth=0.7, zorder=0)
-    axes.hlines(lines - north, -east, east, RULE, linewidth=0.7, zorder=0)
+class Map(NamedTuple):
+    frame: Frame
+    height: float
+    step: float  # the side of a square of the grid, in metres
+    grid: str  # this and the next two are SVG paths
+    ellipses: dict[int, str]  # by topic
+    dots: dict[int, str]
+    marks: list[Mark]
+    off: int  # how many reads lie outside
+
+
+def draw(frame: Frame, drawing: Drawing, places: Sequence[tuple[float, float]] = ()) -> Map:
+    height, step = WIDTH * frame.height / frame.width, _round_step(frame.width / 10)
+    lines = np.arange(0, WIDTH, WIDTH * step / frame.width)[1:]
+    grid = "".join(f"M{at:.0f} 0V{height:.0f}M0 {at:.0f}H{WIDTH}" for at in lines)
+    ellipses = {}
     for topic, outline in drawing.ellipses.items():
-        points = frame.project(outline)
+        points = frame.shares(outline)
+        low, high = points.min(axis=0), points.max(axis=0)
         # One that dwarfs the map would only tint it.
-        if np.ptp(points, axis=0).max() < 4 * frame.width:
-            axes.add_patch(Polygon(points, fc=(colour(topic), 0.07), ec=colour(topic), lw=1.1))
-    points = frame.project(drawing.reads)
-    shown = (np.abs(points) <= [east, north]).all(axis=1)
-    colours = np.array([colour(topic) for topic in drawing.topics])
-    for each in np.unique(colours[shown]):
-        x, y = points[shown & (colours == each)].T
-        axes.plot(x, y, "o", color=each, markersize=6, alpha=0.8, mec="white", mew=0.5)
+        if (low < 1).all() and (high > 0).all() and (high - low).max() < 4:
+            corners = (points * [WIDTH, height]).tolist()
+            ellipses[topic] = "M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in corners) + "Z"
+    reads = frame.shares(drawing.reads)
+    is_shown = _is_on_map(reads)
+    dots = {
+        topic: _dots(reads[is_shown & (drawing.topics == topic)] * [WIDTH, height])
+        for topic in np.unique(drawing.topics[is_shown]).tolist()
+    }
+    marks = _marks(frame.shares(np.reshape(places, (-1, 2))))
+    return Map(frame, height, step, grid, ellipses, dots, marks, int(np.sum(~is_shown)))
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * times for times in (1, 2, 5, 10) if power * times >= least)
+
+
+def _is_on_map(points: Array) -> Array:
+    return np.asarray((np.abs(points - 0.5) <= 0.5).all(axis=1))
+
+
+def _dots(points: Array) -> str:
+    """Lines of no length, which round caps make into dots."""
+    return "".join(f"M{x} {y}h0" for x, y in np.unique(points.round().astype(int), axis=0).tolist())
+
+
+def _marks(places: Array) -> list[Mark]:
+    """Places that fall on one spot still get buttons apart: each takes the nearest free cell."""
+    shown = np.flatnonzero(_is_on_map(places))
+    apart = np.linalg.norm((places[shown, None] - _CELLS) * [_COLUMNS, _ROWS], axis=2)
+    penalties = 3.0 * (apart < 0.7).any(axis=0)  # A button there would hide a place's reads.
+    marks = []
+    for k, distances in zip(shown.tolist(), apart, strict=True):
+        cell = np.argmin(distances + penalties)
+        penalties[cell] = np.inf
+        marks.append(Mark(k + 1, places[k].tolist(), _CELLS[cell].tolist()))
+    return marks

@@ -4,38 +4,48 @@ An address names a reader by internal number alone, and ids and coordinates trav
 that none of them reaches a proxy's log or the browser's history.
 """
 
-import math
-import re
-from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import structlog
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from dateline.model.events import Kind
 from dateline.model.geo import NO_FIX
-from dateline.server import feed
-from dateline.server.console import atlas
+from dateline.server.actions.articles import is_tombstone
+from dateline.server.console import atlas, maps, plots, reader_feeds, reader_form
+from dateline.server.console.atlas import Atlas
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
-from dateline.server.console.frames import Frame
-from dateline.server.feed import strategies
+from dateline.server.console.reader_feeds import OWN
+from dateline.server.console.reader_form import Question
+from dateline.server.feed.calls import plan_feed
+from dateline.server.feed.strategies import STRATEGIES
 from dateline.server.fixes import fix_of
-from dateline.server.state import Reader, localities, places
+from dateline.server.state import Reader, subjects
 from dateline.server.store import reports
 from dateline.server.store.history import MOST_READS
-from dateline.v1 import feed_service_pb2 as pb
 from dateline.v1.common_pb2 import Location
+from dateline.v1.feed_service_pb2 import RecommendRequest
 
 log = structlog.get_logger()
 pages = Blueprint("readers", __name__, url_prefix="/readers")
 
 _READER = f"/<int(max={LARGEST_NUMBER}):number>"
 _READERS_A_PAGE = 40
-_FEED_SIZE = 10
-_ACCURACY_METERS = 20.0  # of the fix that a click stands for
+_LONGEST_KEPT = 256  # characters of a failed search, which must fit a cookie
+_ZOOMS = {"in": 3, "out": 1 / 3}
+_DECIMALS = 5  # of a point's degrees
+
+
+@pages.context_processor
+def _for_templates() -> dict[str, Any]:
+    return {
+        "most_reads": MOST_READS,
+        "says": reader_feeds.SAYS,
+        "colour": plots.colour,
+        "maps": maps,
+        "is_tombstone": is_tombstone,
+    }
 
 
 @pages.get("")
@@ -48,8 +58,8 @@ def index() -> str:
         "readers.html",
         readers=shown,
         reads=reports.reads_of(database, [number for number, *_ in shown]),
-        most_reads=MOST_READS,
         older=shown[-1][0] if len(rows) > len(shown) else None,
+        not_found=session.pop("not_found", None),
     )
 
 
@@ -58,62 +68,62 @@ def find() -> ResponseReturnValue:
     id, readers = request.form.get("id", ""), backend().state.readers
     if reader := readers.by_id(id) or readers.by_id(id.strip()):
         return redirect(url_for(".show", number=reader.number), 303)
-    flash("No reader has that id. It must match exactly.", "problem")
+    # For the next request alone. A page that answered the form itself would break Back.
+    session["not_found"] = id[:_LONGEST_KEPT]
     return redirect(url_for(".index"), 303)
 
 
 @pages.get(_READER)
 def show(number: int) -> str:
     state, reader = backend().state, _opened(number, "console_reader_opened")
-    history, model = reader.history(state.now()), places.load(state.database, number)
-    words = model.words(state.database) if model else []
-    maps = atlas.draw(history, model, words)
-    frames = [maps.whole.frame, *(place.map.frame for place in maps.places)] if maps else []
-    own, experiment = strategies.chosen(state.settings, pb.STRATEGY_UNSPECIFIED, reader.id)
-    other = "blend_without_location" if own.name == "blend" else "blend"
-    at = (frames[1] if len(frames) > 1 else frames[0])[:2] if frames else None
+    own, where = plan_feed(state, reader, RecommendRequest()), Atlas(state, reader)
+    profile, frame, places = state.describe(reader), where.frame(), where.places()
+    other = "blend_without_location" if own.strategy.name == "blend" else "blend"
+    question = Question(
+        strategies=reader_form.strategies([*request.args.getlist("strategy"), OWN, other]),
+        at=places[0].centre if places else where.latest_point(),
+        frames=[frame, *(place.map.frame for place in places)] if frame else [],
+    )
     return render_template(
         "reader.html",
         reader=reader,
-        reads=np.count_nonzero(history.entries["kind"] == Kind.READ),
-        most_reads=MOST_READS,
-        cluster=state.votes.cluster_of(history, state.catalog),
-        scores=history.scores,
-        own=own.name,
-        experiment=experiment,
-        atlas=maps,
-        name_at=partial(localities.name_at, state.database),
-        general=atlas.topics_at(model, words, NO_FIX) if model else [],
+        profile=profile,
+        mutes=subjects.muted(profile),
+        own=own,
+        experiment=own.feed_id.split(":")[1],
+        cluster=state.votes.cluster_of(own.query.history, state.catalog),
+        atlas=where,
+        whole=frame and where.map(frame),
+        places=places,
+        elsewhere=where.reads_at(atlas.ELSEWHERE),
+        nowhere=where.reads_at(atlas.NOWHERE),
         sigmas=atlas.SIGMAS,
-        frames=frames,
-        strategies=strategies.STRATEGIES,
-        **_feeds(reader, at, [own.name, other], frames),
+        strategies=STRATEGIES,
+        **_feeds(reader, where, question),
     )
 
 
 @pages.post(f"{_READER}/feeds")
 def feeds(number: int) -> str:
-    """The part of the page that changes: for a point on one of its maps, or for typed degrees."""
-    reader, form = _opened(number, "console_feeds_viewed"), request.form
-    names = form.getlist("strategy")[:2]
-    if not strategies.STRATEGIES.keys() >= set(names):
-        abort(400, "That strategy is unknown. Reload the page.")
-    try:
-        frames = [Frame(*_numbers(text, 4)) for text in form.getlist("frame")[:16]]
-        if any(min(frame.width, frame.height) <= 0 for frame in frames):
-            raise ValueError
-        at = None
-        if point := form.get("point"):
-            index, across, down = _numbers(point, 3)
-            at = frames[int(index)].at(across, down)
-        elif typed := form.get("at", "").strip():
-            latitude, longitude = _numbers(typed, 2)
-            at = latitude, longitude
-            if abs(latitude) > 90 or abs(longitude) > 180:
-                raise ValueError
-    except (ValueError, IndexError):
-        abort(400, "Give a latitude and a longitude in degrees, such as 52.37, 4.89.")
-    return render_template("feeds.html", **_feeds(reader, at, names, frames))
+    """The part of the page that changes with the point, the strategies and "Why not?"."""
+    reader = _opened(number, "console_feeds_viewed")
+    found = _feeds(reader, Atlas(backend().state, reader), reader_form.question())
+    return render_template("feeds.html", **found)
+
+
+@pages.post(f"{_READER}/map")
+def zoom(number: int) -> str:
+    """The large map, drawn anew so that it stays to scale with north up."""
+    where = Atlas(backend().state, _opened(number, "console_reader_opened"))
+    (frame, across, down), to = reader_form.point(), request.form.get("zoom")
+    if to in _ZOOMS:
+        frame = frame.zoomed(_ZOOMS[to], across, down)
+    else:
+        frame = where.frame(of_all_reads=to == "reads") or frame
+    at = reader_form.typed_point()
+    return render_template(
+        "zoomed.html", whole=where.map(frame), atlas=where, pin=at and frame.locate(*at)
+    )
 
 
 def _opened(number: int, event: str) -> Reader:
@@ -123,34 +133,24 @@ def _opened(number: int, event: str) -> Reader:
     return reader
 
 
-def _numbers(text: str, count: int) -> list[float]:
-    numbers = [float(part) for part in re.split(r"\s*,\s*|\s+", text.replace("−", "-"))]
-    if len(numbers) != count or not all(abs(number) < 1e9 for number in numbers):
-        raise ValueError
-    return numbers
-
-
-def _feeds(
-    reader: Reader, at: tuple[float, float] | None, names: Sequence[str], frames: Sequence[Frame]
-) -> dict[str, Any]:
+def _feeds(reader: Reader, where: Atlas, asked: Question) -> dict[str, Any]:
     state, location = backend().state, Location()
-    if at:
-        location = Location(latitude=at[0], longitude=at[1], accuracy_meters=_ACCURACY_METERS)
-    fix, model = fix_of(location), places.load(state.database, reader.number)
-    columns = []
-    for name in names:
-        asked = pb.RecommendRequest(
-            location=location,
-            strategy=pb.Strategy.Value(f"STRATEGY_{name.upper()}"),
-            page_size=_FEED_SIZE,
-            explain=True,
+    if asked.at:
+        location = Location(
+            latitude=round(asked.at[0], _DECIMALS),
+            longitude=round(asked.at[1], _DECIMALS),
+            accuracy_meters=where.accuracy_at(asked.at)
+            if asked.accuracy is None
+            else asked.accuracy,
         )
-        reply = pb.RecommendResponse.FromString(feed.recommend(state, reader, asked))
-        columns.append((name, reply.recommendations))
-    located = not math.isnan(fix[0])
+    sent, fix = RecommendRequest(location=location, page_size=asked.page_size), fix_of(location)
+    at, first = None if fix is NO_FIX else fix[:2], asked.strategies[0]
     return {
-        "at": f"{fix[0]:.5f}, {fix[1]:.5f}" if located else "",
-        "pins": [frame.locate(*fix[:2]) if located else None for frame in frames],
-        "topics": atlas.topics_at(model, model.words(state.database), fix) if model else [],
-        "columns": columns,
+        "at": ", ".join(f"{degrees:.{_DECIMALS}f}" for degrees in at or ()),
+        "accuracy": fix.accuracy,
+        "place": where.places_of(np.array([fix[:2]]), np.zeros(1))[0] + 1,
+        "pins": [at and frame.locate(*at) for frame in asked.frames],
+        "columns": [reader_feeds.column(state, reader, sent, name) for name in asked.strategies],
+        "answer": asked.missing
+        and reader_feeds.why_not(state, reader, sent, first, asked.missing, asked.match),
     }

@@ -1,7 +1,7 @@
 """A reader's whole STPM model, as it is stored, and the places that it describes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,14 +57,21 @@ class PlaceModel(NamedTuple):
                 spread_meters=place.spread,
                 share=place.share,
                 name=localities.name_at(sql, place.latitude, place.longitude),
-                topics=[
-                    PlaceTopic(share=share, words=words[topic])
-                    for topic, share in place.topics
-                    if share >= _LEAST_SHARE
-                ],
+                topics=[PlaceTopic(share=share, words=words[z]) for z, share in place.topics],
             )
-            for place in stpm.places(self.stpm, self.fixes)
+            for place in found(self)
         ]
+
+
+def found(model: PlaceModel) -> list[stpm.Place]:
+    """The places, each with those of its topics that are worth showing."""
+    places = stpm.places(model.stpm, model.fixes)
+    return [place._replace(topics=worth_showing(place.topics)) for place in places]
+
+
+def worth_showing(topics: Iterable[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Of some topics with their shares, all but the slightest. The largest comes first."""
+    return sorted((each for each in topics if each[1] >= _LEAST_SHARE), key=lambda each: -each[1])
 
 
 def load(sql: Sql, reader: int) -> PlaceModel | None:
