@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 import grpc
 import pytest
 
+from dateline.server.actions.experiments import follow_settings
 from dateline.server.actions.keys import ensure_admin_key
 from dateline.server.api.server import build
 from dateline.server.backend import Backend
@@ -38,6 +39,7 @@ class InProcess(Server):
         self._open = ExitStack()
         self.backend = Backend(Settings(data=self.data, **self.settings))
         self._open.enter_context(closing(self.backend))
+        follow_settings(self.backend)
         ensure_admin_key(self.backend)
         self.state, self._learner = self.backend.state, None
         api = build(self.backend)

@@ -21,6 +21,7 @@ from grpc_status import rpc_status
 from dateline.v1 import (
     admin_service_pb2,
     catalog_service_pb2,
+    experiment_service_pb2,
     feed_service_pb2,
     reader_service_pb2,
     source_service_pb2,
@@ -34,6 +35,7 @@ METHODS = {
     for module in (
         admin_service_pb2,
         catalog_service_pb2,
+        experiment_service_pb2,
         feed_service_pb2,
         reader_service_pb2,
         source_service_pb2,

@@ -2,6 +2,7 @@
 
 import type { AdminService } from "./generated/dateline/v1/admin_service.js";
 import type { CatalogService } from "./generated/dateline/v1/catalog_service.js";
+import type { ExperimentService } from "./generated/dateline/v1/experiment_service.js";
 import type { FeedService } from "./generated/dateline/v1/feed_service.js";
 import type { ReaderService } from "./generated/dateline/v1/reader_service.js";
 import type { SourceService } from "./generated/dateline/v1/source_service.js";
@@ -12,6 +13,7 @@ type Named<Name extends string, Service> = {
 
 type Methods = Named<"AdminService", AdminService> &
   Named<"CatalogService", CatalogService> &
+  Named<"ExperimentService", ExperimentService> &
   Named<"FeedService", FeedService> &
   Named<"ReaderService", Omit<ReaderService, "ExportReader">> &
   Named<"SourceService", SourceService>;

@@ -78,7 +78,7 @@ class _ReasonCode:
 class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     REASON_CODE_UNSPECIFIED: _ReasonCode.ValueType  # 0
-    """Never sent. Treat codes that you do not know as this one."""
+    """Sent only where an experiment has switched off FRESH. Treat codes that you do not know as this."""
     REASON_CODE_READ_HERE: _ReasonCode.ValueType  # 1
     """Like what the reader reads at this place, more than like what they read elsewhere."""
     REASON_CODE_INTERESTS: _ReasonCode.ValueType  # 2
@@ -122,7 +122,7 @@ class ReasonCode(_ReasonCode, metaclass=_ReasonCodeEnumTypeWrapper):
     """The main cause of a recommendation."""
 
 REASON_CODE_UNSPECIFIED: ReasonCode.ValueType  # 0
-"""Never sent. Treat codes that you do not know as this one."""
+"""Sent only where an experiment has switched off FRESH. Treat codes that you do not know as this."""
 REASON_CODE_READ_HERE: ReasonCode.ValueType  # 1
 """Like what the reader reads at this place, more than like what they read elsewhere."""
 REASON_CODE_INTERESTS: ReasonCode.ValueType  # 2

@@ -884,6 +884,7 @@ class ExportReaderResponse(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     PLACES_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
+    EXPERIMENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def reader(self) -> Global___Reader:
         """In the first part."""
@@ -900,6 +901,10 @@ class ExportReaderResponse(_message.Message):
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_event_pb2.Event]:
         """Up to 1,000 a part."""
 
+    @_builtins.property
+    def experiments(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExperimentTally]:
+        """In the first part."""
+
     def __init__(
         self,
         *,
@@ -907,11 +912,50 @@ class ExportReaderResponse(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         places: _abc.Iterable[Global___Place] | None = ...,
         events: _abc.Iterable[_event_pb2.Event] | None = ...,
+        experiments: _abc.Iterable[Global___ExperimentTally] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "events", b"events", "places", b"places", "reader", b"reader"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "events", b"events", "experiments", b"experiments", "places", b"places", "reader", b"reader"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportReaderResponse: _TypeAlias = ExportReaderResponse  # noqa: Y015
+
+@_typing.final
+class ExperimentTally(_message.Message):
+    """What is counted of a reader in an experiment, until its results are settled."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXPERIMENT_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    FEEDS_FIELD_NUMBER: _builtins.int
+    READS_FIELD_NUMBER: _builtins.int
+    IMPRESSIONS_FIELD_NUMBER: _builtins.int
+    experiment: _builtins.str
+    """Its name."""
+    arm: _builtins.int
+    """The index of the reader's arm, from 0."""
+    feeds: _builtins.int
+    """Those that an impression or a read quotes."""
+    reads: _builtins.int
+    """An article counts once a feed."""
+    impressions: _builtins.int
+    """Of those feeds."""
+    def __init__(
+        self,
+        *,
+        experiment: _builtins.str = ...,
+        arm: _builtins.int = ...,
+        feeds: _builtins.int = ...,
+        reads: _builtins.int = ...,
+        impressions: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "experiment", b"experiment", "feeds", b"feeds", "impressions", b"impressions", "reads", b"reads"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExperimentTally: _TypeAlias = ExperimentTally  # noqa: Y015

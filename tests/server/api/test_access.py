@@ -39,8 +39,11 @@ _PUBLISHING = {*_FOR_NO_READER, "PublishArticles", "RetractArticles", "RestoreAr
 OPEN_TO_ROLES = {
     "publish": _PUBLISHING,
     "edit": _PUBLISHING
-    | {"DeleteArticles", "PromoteArticle", "EndPromotion", "ListPromotions", "ExplainArticle"},
-    "analysis": _FOR_NO_READER | {"ListPromotions", "ExplainArticle", "ListReaders"},
+    | {"DeleteArticles", "PromoteArticle", "EndPromotion", "ListPromotions", "ExplainArticle"}
+    | {"GetExperiment", "ListExperiments"},
+    "analysis": _FOR_NO_READER
+    | {"ListPromotions", "ExplainArticle", "ListReaders"}
+    | {"GetExperiment", "ListExperiments"},
     "admin": set(METHODS),
 }
 

@@ -5,8 +5,7 @@ import pytest
 
 from dateline.model.ranking.signals import SIGNALS
 from dateline.server.console import formats
-from dateline.server.feed.strategies import STRATEGIES, arm
-from dateline.server.settings import Settings
+from dateline.server.feed.strategies import STRATEGIES
 from dateline.v1.feed_service_pb2 import ReasonCode
 from tests.server.console.visitor import signed_in
 from tests.support import HOME, NOW, OFFICE, SUBJECTS, event
@@ -221,32 +220,3 @@ def test_bad_input_gets_a_message(operator):
     assert operator.post("/articles/1", action="pin", hours=huge).status == 400
     assert operator.post("/articles/1", action="burn").status == 400
     assert operator.post("/articles/9999", action="retract").status == 404
-
-
-def test_an_experiment_counts_each_readers_own_arm(town, operator):
-    assert "No feeds counted yet" in operator.get("/experiments").text
-    settings, totals = Settings(experiment=["blend", "latest"]), [[0, 0, 0], [0, 0, 0]]
-    for n in range(30):
-        id = f"subject-{n}"
-        own = arm(settings, id)
-        first, second = (town.call("Recommend", reader_id=id).feed_id for _ in "12")
-        chosen = town.call("Recommend", reader_id=id, strategy="STRATEGY_BLEND").feed_id
-        reads = n % 2 + 3 * own
-        quoted = [("SEEN", 0, first), ("SEEN", 0, second), ("READ", 9, chosen), ("READ", 9, "")]
-        quoted += [("READ", 9, f"{settings.experiment[1 - own]}:1:0"), ("READ", 9, "blend:0:0")]
-        quoted += [("READ", k, first) for k in range(reads)] * 2
-        town.record(
-            event(f"science-{k}", kind, NOW, reader_id=id, feed_id=f) for kind, k, f in quoted
-        )
-        totals[own] = [sum(pair) for pair in zip(totals[own], (1, 2, reads), strict=True)]
-
-    def counted():
-        page = operator.get("/experiments")
-        return "Reload" not in page.text and page
-
-    page = town.wait_until(counted)
-    for row, (readers, shown, reads) in enumerate(totals, 1):
-        cells = page.texts(f"//table/tr[{row}]/td")
-        assert cells[:3] == [str(readers), str(shown), str(reads)]
-        assert cells[3].startswith(f"{reads / shown:.3f}")
-    assert "Latest (B) gets more reads per feed than Blend (A)" in page.text

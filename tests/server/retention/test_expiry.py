@@ -128,16 +128,14 @@ def test_an_upgraded_database_loses_nothing_until_it_is_told_to(tmp_path, databa
         assert dict(server.backend.database.run(query)) == before
 
 
-def test_the_console_counts_traffic_from_totals_and_experiments_from_what_is_kept(start):
-    server = start(impression_days=2, experiment=["blend"])
-    feed_id = server.call("Recommend", reader_id="ann").feed_id
-    server.record(a_visit(feed_id=feed_id))
+def test_the_console_counts_traffic_from_totals(start):
+    server = start(impression_days=2)
+    server.record(a_visit())
     server.advance(NOW + 3 * DAY)
-    server.record(a_visit(NOW + 3 * DAY, feed_id=feed_id + "x"))
+    server.record(a_visit(NOW + 3 * DAY))
     expected = {(day, Kind.SEEN): 2 for day in (TODAY, TODAY + 3)}
     expected |= {(day, Kind.READ): 1 for day in (TODAY, TODAY + 3)}
     assert surveys.traffic(server.backend) == expected
-    assert surveys.arms(server.backend)[0].tolist() == [[1, 1, 2]]
 
 
 def test_change_entries_do_not_pile_up_and_a_follower_that_is_behind_misses_none(server):

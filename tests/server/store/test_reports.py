@@ -52,12 +52,6 @@ def test_readers(filled):
     assert reports.fitted_readers(filled) == 1
 
 
-def test_exposures(filled):
-    assert sorted(reports.exposures(filled, [1, 2, 3], "blend:x_1:", 0.0)) == [(1, 0, 1), (2, 2, 1)]
-    assert reports.exposures(filled, [3], "blend:x_1:", 0.0) == []
-    assert reports.exposures(filled, [1, 2], "blend:x_1:", 3.0 * DAY) == []
-
-
 def test_articles_before(filled):
     assert reports.articles_before(filled, 2**53, False, 2) == [5, 4]
     assert [reports.articles_before(filled, n, True, 9) for n in (5, 4)] == [[4], []]

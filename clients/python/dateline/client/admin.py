@@ -11,6 +11,7 @@ from dateline.client.events import timestamp
 from dateline.client.paging import pages
 from dateline.v1 import admin_service_pb2 as admin
 from dateline.v1 import catalog_service_pb2 as catalog
+from dateline.v1 import experiment_service_pb2 as trials
 from dateline.v1 import reader_service_pb2 as accounts
 from dateline.v1 import source_service_pb2 as polling
 from dateline.v1.article_pb2 import Article
@@ -118,6 +119,30 @@ class AdminClient(Client):
 
     def remove_source(self, url: str) -> None:
         self._call(self._sources.RemoveSource, polling.RemoveSourceRequest(url=url))
+
+    def start_experiment(
+        self, name: str, arms: Iterable[trials.ExperimentArm]
+    ) -> trials.Experiment:
+        """Splits readers between arms. The first is the one that the others are compared with."""
+        request = trials.StartExperimentRequest(name=name, arms=arms)
+        return self._call(self._experiments.StartExperiment, request).experiment
+
+    def stop_experiment(self, name: str) -> trials.Experiment:
+        request = trials.StopExperimentRequest(name=name)
+        return self._call(self._experiments.StopExperiment, request).experiment
+
+    def experiment(self, name: str) -> trials.GetExperimentResponse:
+        """An experiment with its results."""
+        return self._call(self._experiments.GetExperiment, trials.GetExperimentRequest(name=name))
+
+    def experiments(self) -> list[trials.Experiment]:
+        """Every experiment, newest first."""
+
+        def fetch(page_token: str = "") -> trials.ListExperimentsResponse:
+            request = trials.ListExperimentsRequest(page_token=page_token)
+            return self._call(self._experiments.ListExperiments, request)
+
+        return [experiment for page in pages(fetch) for experiment in page.experiments]
 
     def explain(
         self, article_id: str, location: Location | None = None, **options: Unpack[FeedOptions]

@@ -13,6 +13,7 @@ import grpc
 from dateline.client.errors import typed_errors
 from dateline.v1.admin_service_pb2_grpc import AdminServiceStub
 from dateline.v1.catalog_service_pb2_grpc import CatalogServiceStub
+from dateline.v1.experiment_service_pb2_grpc import ExperimentServiceStub
 from dateline.v1.feed_service_pb2_grpc import FeedServiceStub
 from dateline.v1.reader_service_pb2_grpc import ReaderServiceStub
 from dateline.v1.source_service_pb2_grpc import SourceServiceStub
@@ -72,6 +73,7 @@ class Connection:
         self.clock = clock
         self._admin = AdminServiceStub(self.channel)
         self._catalog = CatalogServiceStub(self.channel)
+        self._experiments = ExperimentServiceStub(self.channel)
         self._feeds = FeedServiceStub(self.channel)
         self._readers = ReaderServiceStub(self.channel)
         self._sources = SourceServiceStub(self.channel)

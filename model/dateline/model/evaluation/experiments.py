@@ -6,15 +6,25 @@ far too narrow. The ratio's variance comes from the jackknife, leaving out one r
 
 import math
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from dateline.model.compiled import Array
 
 ALPHA = 0.05
 FEWEST_READERS = 5
+# The rule of three: a sample in which no reader stands out may have missed three who would. That
+# is two standard deviations if the variance is that of so many readers.
+_FEWEST_WHO_DIFFER = (3 / 2) ** 2
+
+
+class Sample(NamedTuple):
+    """An arm's counts [readers]. Every reader has a feed."""
+
+    reads: Array
+    feeds: Array
 
 
 class Interval(NamedTuple):
@@ -28,43 +38,91 @@ class Interval(NamedTuple):
     def bounded(self) -> bool:
         return math.isfinite(self.high)
 
-    @property
-    def excludes_zero(self) -> bool:
-        return self.low > 0 or self.high < 0
+
+class Outcome(Enum):
+    TOO_FEW_READERS = auto()
+    NO_CLEAR_DIFFERENCE = auto()
+    BETTER = auto()
+    WORSE = auto()
 
 
-class Ratio(NamedTuple):
+class Comparison(NamedTuple):
+    """Of a later arm with the first."""
+
+    lead: Interval
+    outcome: Outcome
+
+
+class _Ratio(NamedTuple):
     value: float  # NaN with no feeds
     variance: float  # infinite if unknown
     freedom: float  # degrees of it
 
-    def interval(self, alpha: float = ALPHA) -> Interval:
+    def interval(self, alpha: float) -> Interval:
+        from scipy.special import stdtrit  # Slow to import, and serving does not need it.
+
         if math.isinf(self.variance):
             return Interval(self.value, -math.inf, math.inf)
         margin = float(stdtrit(self.freedom, 1 - alpha / 2)) * math.sqrt(self.variance)
         return Interval(self.value, self.value - margin, self.value + margin)
 
 
-def ratio(reads: Array, feeds: Array) -> Ratio:
-    """All reads over all feeds, from each reader's counts [readers]. Every reader has a feed."""
+def analyse(arms: Sequence[Sample]) -> tuple[list[Interval], list[Comparison]]:
+    """Each arm's reads per feed, and each later arm against the first.
+
+    With Bonferroni's correction, the comparisons hold together at 95%.
+    """
+    reads = np.concatenate([arm.reads for arm in arms])
+    usual_reads = float(np.median(reads[reads > 0])) if reads.any() else 1.0
+    ratios = [_ratio(arm, usual_reads) for arm in arms]
+    comparisons = []
+    for arm, ratio in zip(arms[1:], ratios[1:], strict=True):
+        alpha = ALPHA / (len(arms) - 1)
+        lead = _less(ratio, ratios[0]).interval(alpha)
+        comparisons.append(_judged(lead, arm, arms[0], alpha))
+    rates = [ratio.interval(ALPHA) for ratio in ratios]
+    return [rate._replace(low=max(rate.low, 0.0)) for rate in rates], comparisons
+
+
+def _ratio(arm: Sample, usual_reads: float) -> _Ratio:
+    """All reads over all feeds. `usual_reads` are those of a reader who reads at all."""
+    reads, feeds = arm
     readers, total = len(feeds), float(feeds.sum())
     value = float(reads.sum()) / total if readers else math.nan
-    # Readers who all read alike, as when none has read yet, say nothing of how readers differ.
-    if readers < FEWEST_READERS or not np.ptp(reads / feeds):
-        return Ratio(value, math.inf, 1.0)
+    if readers < FEWEST_READERS:
+        return _Ratio(value, math.inf, 1.0)
     without_each = (reads.sum() - reads) / (total - feeds)
+    # Where (nearly) all read alike, as when none has read, the jackknife finds too little variance.
+    differing = readers - int(np.unique(reads / feeds, return_counts=True)[1].max())
+    missed = max(_FEWEST_WHO_DIFFER - differing, 0) * (usual_reads / total) ** 2
     # Kish's effective sample size: where a few readers get most feeds, only those few count.
     effective = 1 / float(np.square(feeds / total).sum())
-    return Ratio(value, (readers - 1) * float(without_each.var()), max(effective - 1, 1.0))
+    return _Ratio(value, (readers - 1) * float(without_each.var()) + missed, max(effective - 1, 1))
 
 
-def differences(arms: Sequence[Ratio]) -> list[Interval]:
-    """Each later arm less the first. With Bonferroni's correction, they hold together at 95%."""
-    return [_less(arm, arms[0]).interval(ALPHA / (len(arms) - 1)) for arm in arms[1:]]
-
-
-def _less(one: Ratio, other: Ratio) -> Ratio:
+def _less(one: _Ratio, other: _Ratio) -> _Ratio:
     """Welch's difference, with Satterthwaite's degrees of freedom."""
     variance = one.variance + other.variance
-    freedom = variance**2 / sum(arm.variance**2 / arm.freedom for arm in (one, other))
-    return Ratio(one.value - other.value, variance, freedom)
+    spread = sum(arm.variance**2 / arm.freedom for arm in (one, other))
+    return _Ratio(one.value - other.value, variance, variance**2 / spread)
+
+
+def _judged(lead: Interval, arm: Sample, first: Sample, alpha: float) -> Comparison:
+    if not lead.bounded:
+        return Comparison(lead, Outcome.TOO_FEW_READERS)
+    if lead.low > 0 or _chance_of_no_reads(first, beside=arm) < alpha / 2:
+        return Comparison(lead._replace(low=max(lead.low, 0.0)), Outcome.BETTER)
+    if lead.high < 0 or _chance_of_no_reads(arm, beside=first) < alpha / 2:
+        return Comparison(lead._replace(high=min(lead.high, 0.0)), Outcome.WORSE)
+    return Comparison(lead, Outcome.NO_CLEAR_DIFFERENCE)
+
+
+def _chance_of_no_reads(arm: Sample, beside: Sample) -> float:
+    """Fisher's exact test that all who read fell into the other arm; 1 if they did not.
+
+    One very keen reader can stretch the other arm's interval down to 0, but cannot sway this.
+    """
+    if arm.reads.any():
+        return 1.0
+    left = len(beside.reads) - np.arange(np.count_nonzero(beside.reads))
+    return float(np.prod(left / (left + len(arm.reads))))

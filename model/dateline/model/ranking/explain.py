@@ -13,6 +13,7 @@ from dateline.model.ranking.profile import ALWAYS, BY_WORD, HERE, LAST_FEW, prod
 from dateline.model.ranking.query import Context
 from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.signals import INDEX, SIGNALS
+from dateline.model.ranking.switches import REASON_OF, is_off
 from dateline.model.top_k import argmax
 
 _LEAST_SHARE = 0.05  # a reason that adds less to the score is not worth giving
@@ -23,7 +24,6 @@ _NO_BOUNCE = 0.5  # the strength of a read that its reader may remember
 _ON_SUBJECT = 0.25  # the cosine with the reader's profile, in LSI, that bears out an interest
 
 _REASONS = len(Reason)
-_REASON_OF = np.array([signal.reason for signal in SIGNALS], np.int64)
 _PROMOTION, _HERE_WORDS, _HERE_LSI = INDEX["promotion"], INDEX["here_words"], INDEX["here_lsi"]
 _HERE_COLUMN, _ALWAYS_COLUMN = BY_WORD.index(HERE), BY_WORD.index(ALWAYS)
 _BY_PLACE = tuple(
@@ -50,6 +50,7 @@ def explain(
     weights: Array,
     page: Array,
     slot_reasons: Array,
+    off: int,
 ) -> Explanations:
     """The Reason whose signals add most to a score, among those that a reader would believe."""
     rows, reads = candidates.rows[page], len(context.history.reads)
@@ -61,7 +62,7 @@ def explain(
     shares = np.zeros((len(page), _REASONS), np.float32)
     for s in range(len(weights)):
         for k, i in enumerate(page):
-            shares[k, _REASON_OF[s]] += weights[s] * values[s, i]
+            shares[k, REASON_OF[s]] += weights[s] * values[s, i]
     gains = _gains_by_place(context, candidates, values, weights, page, rows)
     subject = _always(context, I64(_LSI_START), I64(_LSI_STOP), rows)
     overlaps = likeness.overlaps(context.articles, context.profile, rows, reads)
@@ -70,7 +71,8 @@ def explain(
             found.reasons[k] = Reason.EDITORS_PICK.value
         if found.reasons[k] == Reason.UNSPECIFIED:
             on_subject = max(subject[k], values[_HERE_LSI, i])
-            _choose(context, shares[k], gains[k], on_subject, overlaps[k], I64(rows[k]), found, k)
+            at = I64(rows[k])
+            _choose(context, shares[k], gains[k], on_subject, overlaps[k], at, found, k, off)
     return found
 
 
@@ -84,13 +86,15 @@ def _choose(
     at: int,
     found: Explanations,
     k: int,
+    off: int,
 ) -> None:
     """`shares` is by Reason, and `overlaps` by read. `at` is the row of the article in slot k."""
     here, interests, fresh = Reason.READ_HERE.value, Reason.INTERESTS.value, Reason.FRESH.value
     is_by_place = gain > _PLACE_SHARE * (shares[here] + shares[interests])
     shares[interests] += shares[here]
     shares[here] = shares[Reason.UNSPECIFIED.value] = 0
-    shares[fresh] = max(shares[fresh], _LEAST_SHARE)
+    last_resort = Reason.UNSPECIFIED.value if is_off(off, fresh) else fresh
+    shares[last_resort] = max(shares[last_resort], _LEAST_SHARE)
     while True:
         reason, like = argmax(shares), -1
         if reason == interests:
@@ -98,6 +102,7 @@ def _choose(
             reason = here if like >= 0 else interests
             like = like if like >= 0 else _most_like(context, at, overlaps, 0.0)
             is_believed = like >= 0 or subject >= _ON_SUBJECT
+            is_believed &= not is_off(off, reason)
         elif reason == Reason.RECENT_READS:
             like = _most_like(context, at, overlaps[:LAST_FEW], 0.0)
             is_believed = like >= 0

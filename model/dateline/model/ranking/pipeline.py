@@ -15,6 +15,7 @@ from dateline.model.ranking.rerank import rerank
 from dateline.model.ranking.rereading import as_if_unread
 from dateline.model.ranking.retrieve import retrieve
 from dateline.model.ranking.score import in_visit, mix_weights, score
+from dateline.model.ranking.switches import silence
 from dateline.model.stats.live import Stats, prefetch_related
 
 
@@ -37,6 +38,7 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
     context = _context(articles, stats, query)
     visit = in_visit(query.history.reads, context.now)
     weights = mix_weights(query.weights, visit)
+    silence(query.off, weights)
 
     rows = retrieve(context, index, query, weights, visit)
 
@@ -47,12 +49,13 @@ def rank(articles: Articles, index: ScanIndex, stats: Stats, query: Query) -> Ra
     signals.compute(context, candidates, values)
     if query.includes_read:
         as_if_unread(context, candidates, values)
+    silence(query.off, values)
 
     scores = score(values, weights)
 
     page, slot_reasons = rerank(context, query, candidates, scores, values, weights)
 
-    explained = explain(context, candidates, values, weights, page, slot_reasons)
+    explained = explain(context, candidates, values, weights, page, slot_reasons, query.off)
     return Ranking(
         candidates=rows,
         values=values,

@@ -48,6 +48,7 @@ class Query(NamedTuple):
     served: Array = NO_NUMBERS  # the numbers above this page
     is_first_page: bool = True
     includes_read: bool = False  # whether the scope holds articles that are in the history
+    off: int = 0  # the groups of signals that play no part; see `switches`
 
 
 class Context(NamedTuple):

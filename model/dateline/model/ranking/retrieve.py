@@ -15,8 +15,10 @@ from dateline.model.ranking.eligibility import admits, exclude
 from dateline.model.ranking.first_stage import BLOCK, INELIGIBLE, STEPS, ScanIndex
 from dateline.model.ranking.groups import Groups
 from dateline.model.ranking.query import Context, Query
+from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.selection import FOLLOWED, bits_of
 from dateline.model.ranking.signals.locality import fix_circle, localness
+from dateline.model.ranking.switches import is_off
 from dateline.model.stats import heavy_hitters, regions, tables
 from dateline.model.stats.covisitation import WINDOW_READS
 from dateline.model.top_k import top_k, top_k_unordered
@@ -49,7 +51,7 @@ def retrieve(
     best = _best(context, query, scores)
     local = _local(context, query, index.groups, scores, weights[_LOCAL_STORY])
     followed = _followed(context, query, scores)
-    linked = _linked(context)
+    linked = _linked(context, query.off)
 
     # From here on, INELIGIBLE also marks the rows that are taken.
     most = len(query.given) + len(best) + len(local) + len(followed) + len(linked)
@@ -242,7 +244,7 @@ def _best_of(context: Context, query: Query, rows: Array, ranks: Array, count: i
 
 
 @jitable
-def _linked(context: Context) -> Array:
+def _linked(context: Context, off: int) -> Array:
     """The rows, or -1, of the articles that something else than their own scores leads to."""
     reads, feedback, newest = context.history.reads, context.feedback, context.articles.newest
     most = len(feedback.promotions) + len(feedback.cluster_favourites) + len(feedback.updated)
@@ -260,10 +262,11 @@ def _linked(context: Context) -> Array:
         others[i] = newest - (i if i < 2 else (turn + i * 37) % min(newest, 101))
 
     by_region, counts = context.stats.regions, context.stats.covisitation
-    for grid in range(len(regions.GRID_DEGREES)):
+    grids = 0 if is_off(off, Reason.TRENDING_NEARBY.value) else len(regions.GRID_DEGREES)
+    for grid in range(grids):
         key = regions.key(grid, context.fix)
         found += _leaders(by_region, key, 3.0, 0.02, others[found:])
-    for d in range(min(len(reads), WINDOW_READS)):
+    for d in range(0 if is_off(off, Reason.READ_NEXT.value) else min(len(reads), WINDOW_READS)):
         key = I64(reads[d]["article"])
         if d < 3:
             readers, share = (2.0, 0.02) if d else (1.0, 0.0)

@@ -24,6 +24,7 @@ from dateline.server.store import (
     readers,
     retention,
     standings,
+    tallies,
 )
 from dateline.server.store.database import Database, Sql
 from dateline.v1.reader_service_pb2 import Reader
@@ -99,6 +100,7 @@ def forget(sql: Sql, reader: int, chosen: list[int] | None = None) -> None:
     reader_models.delete(sql, [reader])
     if chosen is None:
         saves.tidy(sql, reader, -math.inf, spent=0)
+        tallies.erase(sql, reader)
         reader_models.set_clusters(sql, {reader: NO_CLUSTER})
         standings.save(sql, [standings.load(sql, [reader])[reader]._replace(event_time=0)])
     for change in (log.Change.ERASED, log.Change.READER):

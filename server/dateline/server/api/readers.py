@@ -9,7 +9,7 @@ from dateline.server.api.access import Access
 from dateline.server.api.call import Call
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, admin_only, invalid
-from dateline.server.store import history
+from dateline.server.store import history, tallies
 from dateline.server.store.standings import VOUCHED
 from dateline.v1 import reader_service_pb2 as pb
 
@@ -88,6 +88,8 @@ class ReaderService:
             reader=self._state.describe(reader), places=self._state.places(reader)
         )
         first.create_time.FromMicroseconds(round(reader.row.create_time * 1e6))
+        for name, tally in tallies.of_reader(self._backend.database, reader.number).items():
+            first.experiments.add(experiment=name, **tally._asdict())
         yield first
         for rows in history.events(self._backend.database, reader.number, checks.MAX_ENTRIES):
             yield pb.ExportReaderResponse(

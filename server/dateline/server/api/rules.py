@@ -86,6 +86,12 @@ RULES: dict[str, dict[str, Rule]] = {
         "ListSources": _ADMIN_READ,
         "RemoveSource": _ADMIN_WRITE,
     },
+    "ExperimentService": {
+        "StartExperiment": _ADMIN_WRITE,
+        "StopExperiment": _ADMIN_WRITE,
+        "GetExperiment": _INSPECT,
+        "ListExperiments": _INSPECT,
+    },
     "AdminService": {
         "AdvanceClock": _ADMIN_WRITE,
         "ExplainArticle": _INSPECT._replace(names="feed.reader_id", strangers=True),

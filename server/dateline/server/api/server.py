@@ -10,6 +10,7 @@ from grpc_reflection.v1alpha import reflection
 from dateline.server.actions import erasure
 from dateline.server.api.admin import AdminService
 from dateline.server.api.catalog import CatalogService
+from dateline.server.api.experiments import ExperimentService
 from dateline.server.api.feed import FeedService
 from dateline.server.api.interceptor import Interceptor
 from dateline.server.api.metrics import QUEUE_DEPTH
@@ -22,6 +23,7 @@ from dateline.server.backend import Backend
 from dateline.v1 import (
     admin_service_pb2,
     catalog_service_pb2,
+    experiment_service_pb2,
     feed_service_pb2,
     reader_service_pb2,
     source_service_pb2,
@@ -32,6 +34,7 @@ SERVICES = {
     for module in (
         admin_service_pb2,
         catalog_service_pb2,
+        experiment_service_pb2,
         feed_service_pb2,
         reader_service_pb2,
         source_service_pb2,
@@ -80,6 +83,7 @@ class Api:
         for servicer in (
             AdminService(backend),
             CatalogService(backend),
+            ExperimentService(backend),
             FeedService(backend),
             ReaderService(backend, self._interceptor.access),
             SourceService(backend),

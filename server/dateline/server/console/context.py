@@ -6,7 +6,6 @@ from typing import NamedTuple, cast
 from flask import current_app, request
 from prometheus_client.registry import Collector
 
-from dateline.model.compiled import Array
 from dateline.model.geo import NO_FIX
 from dateline.server.backend import Backend
 from dateline.server.console.surveys import Survey
@@ -20,7 +19,6 @@ class Console(NamedTuple):
     metrics: Collector
     started: float  # by time.monotonic
     traffic: Survey[Counter[tuple[int, int]]]
-    arms: Survey[list[Array]]
 
 
 def console() -> Console:

@@ -1,73 +1,112 @@
-"""Whether one strategy gets more reads than another."""
+"""Starting and stopping experiments, and whether one arm gets more reads than another."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from datetime import UTC, datetime
 
-from flask import Blueprint, render_template
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+import structlog
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
-from dateline.model.decay import DAY
-from dateline.model.evaluation import experiments
-from dateline.model.evaluation.experiments import Interval
-from dateline.server.console import surveys
-from dateline.server.console.context import backend, console
-from dateline.server.console.plots import INK, colour, plot, size
+from dateline.model.evaluation.experiments import FEWEST_READERS
+from dateline.server.actions import experiments
+from dateline.server.console import formats, roles
+from dateline.server.console.context import backend
+from dateline.server.errors import ApiError
+from dateline.server.feed import strategies
+from dateline.server.learning.experiments import LATE_SECONDS, results
+from dateline.server.roles import Role
+from dateline.server.settings.ranking import MOST_ARMS
+from dateline.server.store.experiments import Arm, Experiment
+from dateline.v1 import experiment_service_pb2 as pb
+from dateline.v1.feed_service_pb2 import STRATEGY_UNSPECIFIED
 
-pages = Blueprint("experiments", __name__)
+log = structlog.get_logger()
+pages = Blueprint("experiments", __name__, url_prefix="/experiments")
 
-
-class Arm(NamedTuple):
-    strategy: str
-    colour: str
-    readers: int
-    feeds: int
-    reads: int
-    impressions: int
-    rate: Interval  # reads per feed
-    lead: Interval | None  # over the first arm
+_LETTERS = [chr(ord("A") + arm) for arm in range(MOST_ARMS)]
+_EXPERIMENTS_A_PAGE = 25
+_GROUPS = {group.name: code for group, code in experiments.CODES.items()}
 
 
-@pages.get("/experiments")
-def show() -> str:
-    settings = backend().settings
-    report = console().arms.report() if settings.experiment else None
-    arms = []
-    if report and report.found and any(map(len, report.found)):
-        ratios = [
-            experiments.ratio(reads, feeds) for feeds, reads, _ in (a.T for a in report.found)
-        ]
-        leads = [None, *experiments.differences(ratios)]
-        for n, counts in enumerate(report.found):
-            feeds, reads, impressions = counts.sum(axis=0).tolist()
-            rate = ratios[n].interval()
-            name = settings.experiment[n]
-            arms.append(
-                Arm(name, colour(n), len(counts), feeds, reads, impressions, rate, leads[n])
-            )
-    days = (backend().now() - surveys.counted_since(backend())) / DAY
+@pages.get("")
+@roles.open_to(Role.EDIT, Role.ANALYSIS)
+def index() -> str:
+    return _page(backend().state.experiment)
+
+
+@pages.get("/<name>")
+@roles.open_to(Role.EDIT, Role.ANALYSIS)
+def show(name: str) -> str:
+    return _page(experiments.find(backend().database, name))
+
+
+@pages.post("")
+def start() -> ResponseReturnValue:
+    try:
+        started = experiments.start(backend(), request.form.get("name", "").strip(), _arms_asked())
+    except ApiError as refusal:
+        return _page(backend().state.experiment, refusal.message), 503 if refusal.retryable else 400
+    log.info("console_experiment_changed", action="start", experiment=started.name)
+    flash("Started. Each reader’s next feed is from their arm.")
+    return redirect(url_for(".index"), 303)
+
+
+@pages.post("/<name>/stop")
+def stop(name: str) -> ResponseReturnValue:
+    experiments.stop(backend(), name)
+    log.info("console_experiment_changed", action="stop", experiment=name)
+    flash("Stopped. Its results are kept.")
+    return redirect(url_for(".show", name=name), 303)
+
+
+def _page(shown: Experiment | None, problem: str = "") -> str:
+    database = backend().database
+    listed, older = experiments.page(database, _EXPERIMENTS_A_PAGE, request.args.get("before", ""))
+    if shown:  # Memory does not follow how far it has been counted.
+        shown = experiments.find(database, shown.name)
     return render_template(
         "experiments.html",
-        settings=settings,
-        report=report,
-        days=round(days, 2) if math.isfinite(days) else None,
-        arms=arms,
-        chart=intervals([arm.rate for arm in arms]) if arms else None,
-        fewest=experiments.FEWEST_READERS,
+        shown=shown,
+        results=results(database, shown) if shown else None,
+        listed=listed,
+        older=older,
+        newest=backend().state.experiment,
+        problem=problem,
+        default_strategy=backend().settings.strategy,
+        strategies=strategies.STRATEGIES,
+        groups=_GROUPS,
+        letters=_LETTERS,
+        fewest=FEWEST_READERS,
+        late=LATE_SECONDS,
+        outcomes=pb,
+        arm_name=_arm_name,
+        moment=_moment,
     )
 
 
-@plot
-def intervals(axes: Axes, arms: Sequence[Interval]) -> None:
-    """A row for each arm, under its letter."""
-    size(axes, 620, 44 + 40 * len(arms), left=30, bottom=28)
-    for row, arm in enumerate(arms):
-        if arm.bounded:
-            axes.hlines(row, max(arm.low, 0), arm.high, colour(row), linewidth=9, alpha=0.28)
-        axes.plot(arm.value, row, "o", color=colour(row), markersize=9, clip_on=False)
-    axes.set_yticks(range(len(arms)), [chr(ord("A") + row) for row in range(len(arms))], c=INK)
-    axes.set_ylim(len(arms) - 0.5, -0.5)
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.grid(axis="x")
+def _arms_asked() -> list[pb.ExperimentArm]:
+    """An arm with nothing chosen is left out."""
+    arms = []
+    for letter in _LETTERS:
+        strategy, off = (
+            request.form.get(f"strategy-{letter}"),
+            request.form.getlist(f"off-{letter}"),
+        )
+        if strategy or off:
+            try:
+                number = strategies.NUMBERS[strategy] if strategy else STRATEGY_UNSPECIFIED
+                arms.append(
+                    pb.ExperimentArm(strategy=number, signals_off=[_GROUPS[g] for g in off])
+                )
+            except KeyError:
+                abort(400, "That strategy or group of signals is unknown. Reload the page.")
+    return arms
+
+
+def _arm_name(arm: Arm) -> str:
+    off = ", ".join(f"“{formats.words(group.name)}”" for group in arm.groups_off)
+    return formats.words(arm.strategy) + (f" with {off} off" if off else "")
+
+
+def _moment(time: float) -> str:
+    when = datetime.fromtimestamp(time, UTC)
+    return f"{when.day} {when:%b %Y, %H:%M} UTC"

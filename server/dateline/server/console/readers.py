@@ -69,7 +69,7 @@ def show(number: int) -> str:
     words = model.words(state.database) if model else []
     maps = atlas.draw(history, model, words)
     frames = [maps.whole.frame, *(place.map.frame for place in maps.places)] if maps else []
-    own, experiment = strategies.chosen(state.settings, pb.STRATEGY_UNSPECIFIED, reader.id)
+    own, experiment = strategies.chosen(state, pb.STRATEGY_UNSPECIFIED, reader.id)
     other = "blend_without_location" if own.name == "blend" else "blend"
     at = (frames[1] if len(frames) > 1 else frames[0])[:2] if frames else None
     return render_template(

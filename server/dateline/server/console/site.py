@@ -12,14 +12,14 @@ from dateline.server.backend import Backend
 from dateline.server.console import articles, experiments, formats, overview, readers, topics
 from dateline.server.console.access import Door
 from dateline.server.console.context import Console
-from dateline.server.console.surveys import Survey, arms, traffic
+from dateline.server.console.surveys import Survey, traffic
 from dateline.server.errors import ApiError
 
 
 def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     site = Flask(__name__)
     site.extensions["console"] = Console(
-        backend, metrics, started, Survey(partial(traffic, backend)), Survey(partial(arms, backend))
+        backend, metrics, started, Survey(partial(traffic, backend))
     )
     site.jinja_env.filters.update(formats.FILTERS)
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True

@@ -7,21 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-
-from dateline.model.compiled import Array
 from dateline.model.decay import DAY
 from dateline.server.backend import Backend
-from dateline.server.feed import strategies
-from dateline.server.store import log, reports, retention, totals
-from dateline.server.store.database import last_number
+from dateline.server.store import log, reports, totals
 
 Found = TypeVar("Found")
 Step = TypeVar("Step")
 
 TRAFFIC_DAYS = 28
 _POSITIONS_A_STEP = 20_000
-_READERS_A_STEP = 50
 _REST = 4  # times as long as the step before it took
 _PAGE_WAITS_SECONDS = 2.0
 
@@ -83,34 +77,6 @@ def traffic(backend: Backend) -> Counter[tuple[int, int]]:
         for day, kind, count in reports.events_by_day(database, start, end, days.start * DAY):
             counts[day, kind] += count
     return counts
-
-
-def counted_since(backend: Backend) -> float:
-    """From when on both impressions and reads are kept. Either alone would skew a rate."""
-    cutoffs = retention.cutoffs(backend.database, backend.settings, backend.now())
-    return max(cutoffs.impressions, cutoffs.reads)
-
-
-def arms(backend: Backend) -> list[Array]:
-    """For each arm, its readers' exposures [readers, 3] to the feeds of that arm."""
-    database, settings, since = backend.database, backend.settings, counted_since(backend)
-    found: list[list[Array]] = [[np.empty((0, 3), np.int64)] for _ in settings.experiment]
-    for readers in _paced(_readers(backend)):
-        members: list[list[int]] = [[] for _ in found]
-        for number, id in readers:
-            members[strategies.arm(settings, id)].append(number)
-        for strategy, numbers, parts in zip(settings.experiment, members, found, strict=True):
-            prefix = f"{strategy}:{settings.experiment_name}:"
-            rows = reports.exposures(database, numbers, prefix, since)
-            parts.append(np.array(rows, np.int64).reshape(-1, 3))
-    return [np.concatenate(parts) for parts in found]
-
-
-def _readers(backend: Backend) -> Iterator[list[tuple[int, str]]]:
-    before = last_number(backend.database, "readers") + 1
-    while rows := reports.readers_before(backend.database, before, _READERS_A_STEP):
-        yield [(number, id) for number, id, _ in rows]
-        before = rows[-1][0]
 
 
 def _paced(steps: Iterable[Step]) -> Iterator[Step]:

@@ -7,13 +7,21 @@ from dateline.model.ranking.attributes import CATEGORY, value_id
 from dateline.model.ranking.eligibility import NO_NUMBERS
 from dateline.model.ranking.pipeline import Ranking
 from dateline.model.ranking.query import CATEGORY_SCORE, Feedback, Query
+from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.selection import FOLLOWED
+from dateline.model.ranking.switches import is_off
 from dateline.model.stats.ballots import EVERYONE
 from dateline.server.feed import promotions
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
 
 _NO_FEEDBACK = Feedback()
+# Retrieval takes the articles in these fields, so each goes with its group of signals.
+_FIELDS = {
+    Reason.LIKED_BY_SIMILAR_READERS: "cluster_favourites",
+    Reason.EDITORS_PICK: "promotions",
+    Reason.FOLLOWED: "followed",
+}
 _LATEST_FOLLOWED = 256  # among which retrieval finds the best
 
 
@@ -31,7 +39,7 @@ def pipeline_query(query: FeedQuery, size: int) -> Query:
         scope=query.scope,
         fix=query.fix,
         history=query.history.recent,
-        feedback=_feedback(query),
+        feedback=_without(query.off, _feedback(query)) if query.off else _feedback(query),
         weights=query.state.weights,
         crowd_size=query.state.settings.crowd_size,
         size=size,
@@ -41,11 +49,13 @@ def pipeline_query(query: FeedQuery, size: int) -> Query:
         served=query.served,
         is_first_page=query.is_first_page,
         includes_read=query.includes_read,
+        off=query.off,
     )
 
 
 def run(query: FeedQuery, asked: Query) -> Ranking:
-    return pipeline.rank(query.view.articles, query.view.scan.index, query.stats, asked)
+    index = query.view.scan.index_without(asked.off)
+    return pipeline.rank(query.view.articles, index, query.stats, asked)
 
 
 def page_of(query: FeedQuery, asked: Query) -> Page:
@@ -87,3 +97,8 @@ def _feedback(query: FeedQuery) -> Feedback:
     if len(query.history.updated):
         feedback = feedback._replace(updated=query.history.updated)
     return feedback
+
+
+def _without(off: int, feedback: Feedback) -> Feedback:
+    fields = [field for group, field in _FIELDS.items() if is_off(off, group)]
+    return feedback._replace(**{field: getattr(_NO_FEEDBACK, field) for field in fields})

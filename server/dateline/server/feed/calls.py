@@ -9,7 +9,7 @@ import numpy as np
 from dateline.model.geo import NO_FIX
 from dateline.model.ranking.eligibility import NO_NUMBERS
 from dateline.server.errors import invalid, not_found
-from dateline.server.feed import blend, lists, local, plain, search, stories, strategies
+from dateline.server.feed import lists, local, plain, search, stories, strategies
 from dateline.server.feed.plan import Plan, fill, make, reply
 from dateline.server.feed.query import FeedQuery
 from dateline.server.feed.strategies import Strategy
@@ -26,10 +26,11 @@ def recommend(state: State, reader: Reader, request: pb.RecommendRequest) -> byt
 
 
 def plan_feed(state: State, reader: Reader, request: pb.RecommendRequest) -> Plan:
-    strategy, experiment = strategies.chosen(state.settings, request.strategy, reader.id)
-    query = FeedQuery(state, reader, fix_of(request.location) if strategy.uses_fix else NO_FIX)
+    strategy, experiment = strategies.chosen(state, request.strategy, reader.id)
+    fix = fix_of(request.location) if strategy.uses_fix else NO_FIX
+    query = FeedQuery(state, reader, fix, off=strategy.off)
     query.explains = request.explain
-    what, has_pins = f"{request.strategy}", strategy.rank is blend.rank or not request.strategy
+    what, has_pins = f"{request.strategy}", strategy.has_signals or not request.strategy
     if request.candidate_ids:
         query.among(request.candidate_ids)
         what, has_pins = what + repr(sorted(request.candidate_ids)), False

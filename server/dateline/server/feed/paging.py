@@ -12,6 +12,7 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.server.errors import invalid
+from dateline.server.store.experiments import feed_prefix
 
 DEPTH = 1000
 TOKEN_SECONDS = 86400.0
@@ -24,9 +25,9 @@ class Bookmark(NamedTuple):
     served: Array  # int32: the numbers of the articles on the pages so far
 
 
-def feed_id(strategy: str, experiment: str) -> str:
-    """STRATEGY:EXPERIMENT:RANDOM, with no experiment unless one chose the strategy."""
-    return f"{strategy}:{experiment}:{random.getrandbits(64):016x}"
+def feed_id(strategy: str, off: int, experiment: str) -> str:
+    """With no experiment unless one chose the strategy."""
+    return f"{feed_prefix(strategy, off, experiment)}{random.getrandbits(64):016x}"
 
 
 def token(key: bytes, subject: bytes, mark: Bookmark, now: float) -> str:

@@ -75,7 +75,7 @@ def make(
         query.follow(mark.served)
         feed_id, query.is_first_page = mark.feed_id, False
     else:
-        feed_id = paging.feed_id(strategy.name, experiment)
+        feed_id = paging.feed_id(strategy.name, strategy.off, experiment)
     size = min(size, paging.DEPTH - len(query.served))
     preferred = [] if has_languages else query.languages_read()
     return Plan(

@@ -23,8 +23,10 @@ from dateline.model.ranking.attributes import (
 )
 from dateline.model.ranking.eligibility import NO_NUMBERS, Scope, admitted
 from dateline.model.ranking.first_stage import STEPS
+from dateline.model.ranking.reasons import Reason
 from dateline.model.ranking.score import ARRIVING
 from dateline.model.ranking.selection import FIRST_FREE_BIT, FOLLOWED, IN_LANGUAGE, MUTED
+from dateline.model.ranking.switches import is_off
 from dateline.model.stats.live import Stats
 from dateline.server.errors import invalid
 from dateline.server.fixes import check_area, circle_of
@@ -47,10 +49,13 @@ class Past(NamedTuple):
 
 
 class FeedQuery:
-    def __init__(self, state: State, reader: Reader, fix: Fix, then: Past | None = None) -> None:
+    def __init__(
+        self, state: State, reader: Reader, fix: Fix, then: Past | None = None, off: int = 0
+    ) -> None:
         self.state = state
         self.reader = reader
         self.fix = fix
+        self.off = off  # the groups of signals that play no part
         self.catalog = catalog = state.catalog
         self.now = now = then.time if then else state.now()
         self.history = history = then.history if then else reader.history(now)
@@ -58,7 +63,7 @@ class FeedQuery:
         if history.held_by != catalog.generation:
             catalog.hold(history.told)
             history.held_by = catalog.generation
-        if catalog.major_updates and not then:
+        if catalog.major_updates and not then and not is_off(off, Reason.UPDATED):
             self.history = history = history.after_updates(catalog)
         self.view = state.view(catalog, now, self.stats.counts)
         self.scope = Scope(now, state.max_age, excluded=history.consumed)

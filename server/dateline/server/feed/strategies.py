@@ -1,6 +1,5 @@
 """Every strategy by name, and which one a reader gets when the request names none."""
 
-import hashlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from dateline.server.errors import invalid
 from dateline.server.feed import blend, plain, sood_kaur, yoon
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
-from dateline.server.settings import Settings
+from dateline.server.state import State
 from dateline.v1 import feed_service_pb2 as pb
 
 
@@ -16,6 +15,11 @@ class Strategy(NamedTuple):
     name: str
     rank: Callable[[FeedQuery, int], Page]
     uses_fix: bool = True
+    off: int = 0  # the groups of signals that an experiment's arm switches off
+
+    @property
+    def has_signals(self) -> bool:
+        return self.rank is blend.rank
 
 
 STRATEGIES = {
@@ -31,24 +35,23 @@ STRATEGIES = {
         Strategy("trending", plain.most_read),
     )
 }
-_BY_NUMBER = {pb.Strategy.Value(f"STRATEGY_{name.upper()}"): s for name, s in STRATEGIES.items()}
+NUMBERS = {name: pb.Strategy.Value(f"STRATEGY_{name.upper()}") for name in STRATEGIES}
+_BY_NUMBER = {number: STRATEGIES[name] for name, number in NUMBERS.items()}
 
 
-def chosen(
-    settings: Settings, asked_for: pb.Strategy.ValueType, reader_id: str
-) -> tuple[Strategy, str]:
+def numbered(number: pb.Strategy.ValueType) -> Strategy:
+    if number not in _BY_NUMBER:
+        message = f"strategy {number} is not one that this server knows. Name another."
+        raise invalid("UNKNOWN_STRATEGY", message)
+    return _BY_NUMBER[number]
+
+
+def chosen(state: State, asked_for: pb.Strategy.ValueType, reader_id: str) -> tuple[Strategy, str]:
     """The strategy, and the name of the experiment that chose it, if one did."""
     if asked_for:
-        if asked_for not in _BY_NUMBER:
-            message = f"strategy {asked_for} is not one that this server knows. Leave it out."
-            raise invalid("UNKNOWN_STRATEGY", message)
-        return _BY_NUMBER[asked_for], ""
-    if settings.experiment:
-        return STRATEGIES[settings.experiment[arm(settings, reader_id)]], settings.experiment_name
-    return STRATEGIES[settings.strategy], ""
-
-
-def arm(settings: Settings, reader_id: str) -> int:
-    """A reader's index in `settings.experiment`: the same on every server, and after a restart."""
-    digest = hashlib.blake2s(f"{settings.experiment_name}:{reader_id}".encode(), digest_size=8)
-    return int.from_bytes(digest.digest()) % len(settings.experiment)
+        return numbered(asked_for), ""
+    if (experiment := state.experiment) and experiment.is_running:
+        arm = experiment.arms[experiment.arm_of(reader_id)]
+        strategy = STRATEGIES[arm.strategy]
+        return strategy._replace(off=arm.off) if arm.off else strategy, experiment.name
+    return STRATEGIES[state.settings.strategy], ""

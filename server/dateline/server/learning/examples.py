@@ -10,7 +10,7 @@ from dateline.model.compiled import Array
 from dateline.model.events import Kind, strength
 from dateline.model.geo import Fix
 from dateline.model.papers.clusters import VISIT_GAP
-from dateline.model.ranking import biases, retrieve
+from dateline.model.ranking import biases, retrieve, switches
 from dateline.model.ranking.history import NO_STPM
 from dateline.model.ranking.query import Feedback, Query
 from dateline.model.ranking.score import in_visit
@@ -102,8 +102,18 @@ def _against_catalog(
     hard = ranking.page[ranking.page != 0][:_HARD_NEGATIVES]
     others = np.setdiff1d(np.arange(1, len(given)), hard)
     offsets = np.repeat([0, math.log(stands_for)], [1 + len(hard), len(others)])
-    values = biases.Biases(exposure=ranking.scores * was_shown).below(ranking.values)
+    as_served = ranking.scores
+    if off := _off_when_shown(query):
+        as_served = switches.without(off, ranking.weights) @ ranking.values
+    values = biases.Biases(exposure=as_served * was_shown).below(ranking.values)
     return values[:, np.concatenate([[0], hard, others])], offsets
+
+
+def _off_when_shown(query: FeedQuery) -> int:
+    """The signals that the reader's arm lacked. They get no blame for what it did not show."""
+    if (experiment := query.state.experiment) and experiment.ran_at(query.now):
+        return experiment.arms[experiment.arm_of(query.reader.id)].off
+    return 0
 
 
 def _against_page(query: FeedQuery, asked: Query, page: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 
 from dateline.model.compiled import Array
-from dateline.server.learning import content
+from dateline.server.learning import content, experiments
 from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.clusters import ClustersJob
 from dateline.server.learning.enrichment import Enricher
@@ -36,6 +36,7 @@ class Learner:
         self._jobs: dict[str, Callable[[State], bool]] = {
             "examples": self._sampler.run,
             "merges": _finish_merges,
+            "experiments": experiments.run,
             "expiry": ExpiryJob(self._places, self._checkpoint).run,
             "content": partial(content.run, before_training=partial(self._sampler.run, hurry=True)),
             "places": self._places.run,

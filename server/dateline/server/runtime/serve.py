@@ -13,6 +13,7 @@ from pathlib import Path
 import structlog
 
 from dateline.model import kernel_cache
+from dateline.server.actions import experiments
 from dateline.server.actions.keys import ensure_admin_key, key_file
 from dateline.server.backend import Backend
 from dateline.server.errors import ApiError, failed_precondition
@@ -23,6 +24,7 @@ from dateline.server.runtime.metrics import Metrics
 from dateline.server.runtime.threads import repeating
 from dateline.server.settings import Settings, last_served
 from dateline.server.settings.serving import OFF
+from dateline.server.store.database import StoreUnavailable
 from dateline.server.store.folder import hold_folder, reserve_freed
 from dateline.server.store.sqlite import existing_file
 
@@ -75,6 +77,8 @@ def _serve_until_replaced(
         stack.enter_context(_published(settings.data / ADDRESSES_FILE, addresses))
         backend = stack.enter_context(closing(Backend(settings, create=is_first)))
         database = backend.database
+        if is_first:
+            _settle_experiment(backend)
         last_served.save(settings)
         _settle_admin_key(backend, is_first)
 
@@ -113,6 +117,13 @@ def _settle_admin_key(backend: Backend, is_first: bool) -> None:
         # The key that this server was started with may have been rotated while it ran.
         if is_first or refusal.reason != "ADMIN_KEY_RETIRED":
             raise
+
+
+def _settle_experiment(backend: Backend) -> None:
+    try:
+        experiments.follow_settings(backend)
+    except StoreUnavailable as error:  # a full disk must not keep feeds from being served
+        log.warning("cannot store the experiment in the settings", problem=error.message)
 
 
 def _start_workers(settings: Settings, web: socket.socket | None, workers: list[Child]) -> None:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 StrategyName = Literal[
     "blend", "blend_without_location", "stpm_lda", "stpm", "lda", "cluster", "latest", "trending"
 ]
+EXPERIMENT_NAME = r"^[A-Za-z0-9_-]{1,32}$"
+MOST_ARMS = 8
 
 
 class RankingSettings(BaseModel):
@@ -14,12 +16,12 @@ class RankingSettings(BaseModel):
     experiment: list[StrategyName] = Field(
         [],
         description="Strategies to split readers between, evenly, in place of `strategy`.",
-        max_length=8,
+        max_length=MOST_ARMS,
     )
     experiment_name: str = Field(
         "1",
-        description="Readers are split anew, and results counted anew, when this changes.",
-        pattern=r"^[A-Za-z0-9_-]{1,32}$",
+        description="That experiment's name. Other arms need a new one.",
+        pattern=EXPERIMENT_NAME,
     )
     max_age_days: float = Field(30, gt=0, description="Older articles are left out of feeds.")
     crowd_size: int = Field(

@@ -10,7 +10,7 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.decay import DAY
-from dateline.model.ranking import score
+from dateline.model.ranking import score, switches
 from dateline.model.ranking.attributes import CATEGORY, value_id
 from dateline.model.ranking.eligibility import live_counts
 from dateline.model.ranking.first_stage import TICK_SECONDS, StaticInputs
@@ -25,7 +25,16 @@ from dateline.server.state.reader import Reader
 from dateline.server.state.readers import Readers
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, VOTES, WEIGHTS
 from dateline.server.state.votes import ClusterVotes
-from dateline.server.store import articles, history, log, metadata, models, promotions, retention
+from dateline.server.store import (
+    articles,
+    experiments,
+    history,
+    log,
+    metadata,
+    models,
+    promotions,
+    retention,
+)
 from dateline.server.store.database import Database, last_number
 from dateline.server.store.log import FIRST_CHANGE, Change
 from dateline.server.store.model_cache import ModelCache
@@ -69,6 +78,7 @@ class State:
         self._loaded_through = log.head(database)
         self._load_metadata()
         self._load_models()
+        self._load_experiment()
         self._latest_time = -math.inf  # that the clock has shown since it was last set back
         self.promotions = promotions.running(database, self.now())
         self._content = self.model(CONTENT)  # the catalog's, which lags `models` until `maintain`
@@ -136,9 +146,9 @@ class State:
             counts=counts,
             votes=self.votes.ballots.tally(EVERYONE),
         )
-        if not view.scan.holds_for(view.articles, view.revision, inputs):
+        if not view.scan.holds_for(view.articles, view.revision, inputs, self._variants):
             with self._lock:
-                view.scan.refresh(view.articles, view.revision, inputs, now)
+                view.scan.refresh(view.articles, view.revision, inputs, self._variants, now)
         return view
 
     def record(self, stats: live.Stats, entries: Array) -> None:
@@ -205,6 +215,8 @@ class State:
             self._load_metadata()
         if Change.MODELS in kinds:
             self._load_models()
+        if Change.EXPERIMENTS in kinds:
+            self._load_experiment()
         if Change.PROMOTIONS in kinds:
             self.promotions = promotions.running(self.database, self.now())
         if numbers := set(changes["article"][kinds == Change.ARTICLE].tolist()):
@@ -223,6 +235,12 @@ class State:
         if weights and is_new and (arrays := models.load(self.database, weights)):
             self.weights = score.from_arrays(arrays)
         self.models = current
+
+    def _load_experiment(self) -> None:
+        newest = experiments.newest(self.database)
+        arms = newest.arms if newest and newest.is_running else ()
+        self._variants = tuple(sorted({arm.off & switches.STATIC for arm in arms} - {0}))
+        self.experiment = newest  # It may have been stopped.
 
     def _tidy(self) -> None:
         for voter in list(self.votes.to_recount):

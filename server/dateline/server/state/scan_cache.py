@@ -3,7 +3,7 @@
 import numpy as np
 
 from dateline.model.compiled import Array
-from dateline.model.ranking import groups, stories
+from dateline.model.ranking import groups, stories, switches
 from dateline.model.ranking.articles import Articles
 from dateline.model.ranking.first_stage import (
     INELIGIBLE,
@@ -11,7 +11,7 @@ from dateline.model.ranking.first_stage import (
     StaticInputs,
     set_static_scores,
 )
-from dateline.model.ranking.score import WEIGHT_SETS
+from dateline.model.ranking.score import PRIOR, WEIGHT_SETS
 
 _ROWS_AT_A_TIME = 4096
 
@@ -19,7 +19,8 @@ _ROWS_AT_A_TIME = 4096
 class ScanCache:
     """It holds for one tick. Callers of `refresh` and `update` must take turns.
 
-    `revision` is that of the catalog's view.
+    `revision` is that of the catalog's view. Each of `variants` is some static signals that an
+    experiment's arm switches off, and gets static scores of its own.
     """
 
     index: ScanIndex  # once it has been refreshed
@@ -30,18 +31,43 @@ class ScanCache:
         self.reads = np.zeros(columns.shape[1], np.float32)  # recent ones, of live articles
         self._coverage: tuple[ScanIndex, stories.Coverage] | None = None
         self._inputs: StaticInputs | None = None
+        self._variants: tuple[int, ...] = ()
+        self._indexes: dict[int, ScanIndex] = {}  # by variant
+        self._weights = PRIOR  # a set for each row of `_scores`
         self._size = self._revision = 0
 
-    def holds_for(self, articles: Articles, revision: int, inputs: StaticInputs) -> bool:
-        return articles.size <= self._size and revision <= self._revision and self._is_from(inputs)
+    def index_without(self, off: int) -> ScanIndex:
+        return self._indexes.get(off & switches.STATIC, self.index)
 
-    def refresh(self, articles: Articles, revision: int, inputs: StaticInputs, now: float) -> None:
+    def holds_for(
+        self, articles: Articles, revision: int, inputs: StaticInputs, variants: tuple[int, ...]
+    ) -> bool:
+        is_whole = articles.size <= self._size and revision <= self._revision
+        return is_whole and self._is_from(inputs, variants)
+
+    def refresh(
+        self,
+        articles: Articles,
+        revision: int,
+        inputs: StaticInputs,
+        variants: tuple[int, ...],
+        now: float,
+    ) -> None:
         """Score the rows that are new or, if the inputs are, all of them."""
-        is_kept, size = self._is_from(inputs), max(articles.size, self._size)
+        is_kept, size = self._is_from(inputs, variants), max(articles.size, self._size)
+        if not is_kept:
+            self._weights = np.vstack(
+                [switches.without(off, inputs.weights) for off in (0, *variants)]
+            )
+        if variants != self._variants:
+            self._scores = np.full((len(self._weights), len(self.reads)), INELIGIBLE, np.int16)
         self._score(articles, inputs, np.arange(self._size if is_kept else 0, size, dtype=np.int32))
         if not is_kept or revision > self._revision:
             grouped = groups.group(articles._replace(size=size), now, inputs.max_age)
-            self.index = ScanIndex(self._columns, self._scores, grouped)
+            parts = np.split(self._scores, 1 + len(variants))
+            self.index, *others = (ScanIndex(self._columns, part, grouped) for part in parts)
+            self._indexes = dict(zip(variants, others, strict=True))
+        self._variants = variants
         self._inputs, self._size, self._revision = inputs, size, max(revision, self._revision)
 
     def update(self, articles: Articles, rows: Array) -> None:
@@ -57,9 +83,10 @@ class ScanCache:
             known = self._coverage = index, stories.coverage(whole, now, max_age)
         return known[1]
 
-    def _is_from(self, new: StaticInputs) -> bool:
+    def _is_from(self, new: StaticInputs, variants: tuple[int, ...]) -> bool:
         return (
             (old := self._inputs) is not None
+            and variants == self._variants
             and old.tick == new.tick
             and old.weights is new.weights
             and old.counts is new.counts
@@ -67,6 +94,7 @@ class ScanCache:
         )
 
     def _score(self, articles: Articles, inputs: StaticInputs, rows: Array) -> None:
+        inputs = inputs._replace(weights=self._weights)
         # Once even with no rows, so that an empty server has the kernel warm.
         for start in range(0, len(rows) or 1, _ROWS_AT_A_TIME):
             some = rows[start : start + _ROWS_AT_A_TIME]

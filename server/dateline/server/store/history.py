@@ -7,6 +7,7 @@ import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.events import ENTRY, SAVES, VOTES, Kind
+from dateline.server.store import tallies
 from dateline.server.store.database import Sql, run_among
 from dateline.server.store.log import (
     EVENT_COLUMNS,
@@ -162,6 +163,7 @@ def erase(sql: Sql, reader: int) -> None:
     own = numbers(sql, reader)
     run_among(sql, "DELETE FROM log WHERE reader IN ({})", own)
     run_among(sql, "DELETE FROM examples WHERE reader IN ({})", own)
+    tallies.erase(sql, reader)
     sql.run("DELETE FROM merges WHERE target = ?", (reader,))
     sql.run("DELETE FROM reader_models WHERE reader = ?", (reader,))
     sql.run("DELETE FROM readers WHERE number = ?", (reader,))

@@ -20,6 +20,7 @@ class Change(IntEnum):
     MODELS = 13
     METADATA = 14
     PROMOTIONS = 15
+    EXPERIMENTS = 16
 
 
 FIRST_CHANGE = int(min(Change))

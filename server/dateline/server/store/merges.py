@@ -7,7 +7,7 @@ gone, the source, and are the target's by a row in `merges` until the learner ha
 import math
 from collections.abc import Sequence
 
-from dateline.server.store import history, reader_models
+from dateline.server.store import history, reader_models, tallies
 from dateline.server.store.database import Sql, run_among
 from dateline.server.store.log import Change, record_change
 
@@ -16,6 +16,7 @@ def begin(sql: Sql, source: int, target: int) -> None:
     """Nothing leads to the source afterwards."""
     _move(sql, history.latest(sql, source, -math.inf)["position"].tolist(), target)
     reader_models.merge(sql, source, target)
+    tallies.merge(sql, source, target)
     sql.run("UPDATE merges SET target = ? WHERE target = ?", (target, source))
     if history.some_events(sql, source, 1):
         sql.run("INSERT INTO merges VALUES (?, ?)", (source, target))

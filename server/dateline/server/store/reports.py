@@ -1,24 +1,15 @@
 """Counts and lists for people to read. Each query covers a bounded stretch of its table."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from dateline.model.events import Kind
-from dateline.server.store.database import Row, Sql, run_among
+from dateline.server.store.database import Row, Sql
 from dateline.server.store.history import MOST_READS
 from dateline.server.store.log import FIRST_CHANGE
 from dateline.server.store.totals import DAY_OF_TIME
 
-_IS_SEEN, _IS_READ = f"kind = {Kind.SEEN}", f"kind = {Kind.READ}"
+_IS_READ = f"kind = {Kind.READ}"
 _IS_SEEN_OR_READ = f"kind + 0 IN ({Kind.SEEN}, {Kind.READ})"  # `+ 0` spares log_by_age
-
-
-class Exposure(NamedTuple):
-    """What one reader did with some feeds."""
-
-    feeds: int  # that an impression or a read quotes
-    reads: int  # an article counts once a feed
-    impressions: int
 
 
 def events_by_day(sql: Sql, after: int, through: int, since: float) -> list[Row]:
@@ -46,19 +37,6 @@ def reads_of(sql: Sql, readers: Iterable[int]) -> dict[int, Row]:
     )
     found = {reader: sql.run(query, (reader,))[0] for reader in readers}
     return {reader: row for reader, row in found.items() if row[0]}
-
-
-def exposures(sql: Sql, readers: Iterable[int], prefix: str, since: float) -> list[Exposure]:
-    """One for each of these readers who has, since a time, quoted a feed id with this prefix."""
-    query = (
-        "SELECT count(DISTINCT feed_id), "
-        f"count(DISTINCT CASE WHEN {_IS_READ} THEN feed_id || ' ' || article END), "
-        f"count(CASE WHEN {_IS_SEEN} THEN 1 END) FROM log "
-        f"WHERE {_IS_SEEN_OR_READ} AND time + 0 >= ? AND substr(feed_id, 1, ?) = ? "
-        "AND reader IN ({}) GROUP BY reader"
-    )
-    rows = run_among(sql, query, readers, since, len(prefix), prefix)
-    return [Exposure._make(row) for row in rows]
 
 
 def fitted_readers(sql: Sql) -> int:

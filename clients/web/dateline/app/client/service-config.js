@@ -4,6 +4,7 @@ export default {
             "name": [
                 { "service": "dateline.v1.AdminService" },
                 { "service": "dateline.v1.CatalogService" },
+                { "service": "dateline.v1.ExperimentService" },
                 { "service": "dateline.v1.FeedService" },
                 { "service": "dateline.v1.ReaderService" },
                 { "service": "dateline.v1.SourceService" }
