@@ -172,4 +172,10 @@ def _cases(store, prepare, source):
         "AddSources": lambda: add_source(source),
         "ListSources": lambda: prepare("ListSources"),
         "RemoveSource": remove_source,
+        "StartExperiment, repeated": lambda: prepare(
+            "StartExperiment", name="a-a", arms=[{"strategy": "STRATEGY_BLEND"}] * 2
+        ),
+        "GetExperiment": lambda: prepare("GetExperiment", name="a-a"),
+        "ListExperiments": lambda: prepare("ListExperiments"),
+        "StopExperiment, repeated": lambda: prepare("StopExperiment", name="a-a"),
     }

@@ -30,7 +30,7 @@ class _ArmOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ArmOutcome
     ARM_OUTCOME_UNSPECIFIED: _ArmOutcome.ValueType  # 0
     """It is the first."""
     ARM_OUTCOME_TOO_FEW_READERS: _ArmOutcome.ValueType  # 1
-    """One of the two has fewer than five readers."""
+    """One of the two has fewer than five readers, and nothing else tells them apart."""
     ARM_OUTCOME_NO_CLEAR_DIFFERENCE: _ArmOutcome.ValueType  # 2
     """The difference may be chance."""
     ARM_OUTCOME_BETTER: _ArmOutcome.ValueType  # 3
@@ -44,7 +44,7 @@ class ArmOutcome(_ArmOutcome, metaclass=_ArmOutcomeEnumTypeWrapper):
 ARM_OUTCOME_UNSPECIFIED: ArmOutcome.ValueType  # 0
 """It is the first."""
 ARM_OUTCOME_TOO_FEW_READERS: ArmOutcome.ValueType  # 1
-"""One of the two has fewer than five readers."""
+"""One of the two has fewer than five readers, and nothing else tells them apart."""
 ARM_OUTCOME_NO_CLEAR_DIFFERENCE: ArmOutcome.ValueType  # 2
 """The difference may be chance."""
 ARM_OUTCOME_BETTER: ArmOutcome.ValueType  # 3

@@ -103,10 +103,16 @@ def test_with_one_feed_each_it_is_welchs_t_test():
 
 def test_too_few_readers_bound_nothing():
     plenty = Sample(np.arange(50), np.full(50, 10))
-    for few in map(with_one_feed_each, [range(FEWEST_READERS - 1), []]):
-        assert outcomes(few, plenty) == outcomes(plenty, few) == [Outcome.TOO_FEW_READERS]
-        assert outcomes(few, few) == [Outcome.TOO_FEW_READERS]
+    few, none = with_one_feed_each(range(FEWEST_READERS - 1)), with_one_feed_each([])
+    for arms in [(few, plenty), (plenty, few), (few, none), (none, none)]:
+        _, [(lead, outcome)] = analyse(arms)
+        assert outcome == Outcome.TOO_FEW_READERS and not lead.bounded
     assert outcomes(plenty) == []
+
+
+def test_without_impressions_an_arm_with_no_reads_has_no_readers_and_is_still_worse():
+    plenty, none = with_one_feed_each([1] * 100), with_one_feed_each([])
+    assert outcomes(plenty, none) + outcomes(none, plenty) == [Outcome.WORSE, Outcome.BETTER]
 
 
 READERS = st.lists(st.tuples(st.integers(0, 10**6), st.integers(1, 10**6)), min_size=1, max_size=30)

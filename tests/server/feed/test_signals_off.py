@@ -29,7 +29,7 @@ def busy(tmp_path_factory):
     """Every group of signals has something to say to Ann."""
     with InProcess(tmp_path_factory.mktemp("busy") / "data", clusters=1) as server:
         server.publish(stories(40))
-        server.publish([story("local", "science", NOW - HOUR, area=TOWN)])
+        server.publish([story("local", "science", NOW - HOUR, place=TOWN)])
         server.publish([story("tagged", "science", tags=["moon"])])
         server.advance(NOW)
         server.sign_up(id="ann", preferences={"cooking": 9}, follows=[{"tag": "moon"}])

@@ -108,21 +108,23 @@ def _less(one: _Ratio, other: _Ratio) -> _Ratio:
 
 
 def _judged(lead: Interval, arm: Sample, first: Sample, alpha: float) -> Comparison:
-    if not lead.bounded:
-        return Comparison(lead, Outcome.TOO_FEW_READERS)
-    if lead.low > 0 or _chance_of_no_reads(first, beside=arm) < alpha / 2:
-        return Comparison(lead._replace(low=max(lead.low, 0.0)), Outcome.BETTER)
-    if lead.high < 0 or _chance_of_no_reads(arm, beside=first) < alpha / 2:
-        return Comparison(lead._replace(high=min(lead.high, 0.0)), Outcome.WORSE)
-    return Comparison(lead, Outcome.NO_CLEAR_DIFFERENCE)
+    """Where the sign test is the one to decide, the interval is cut at 0 to agree with it."""
+    value, low, high = lead
+    if low > 0 or _chance_of_no_reads(first, beside=arm) < alpha / 2:
+        cut = Interval(value, max(low, 0.0), high)
+        return Comparison(cut if lead.bounded else lead, Outcome.BETTER)
+    if high < 0 or _chance_of_no_reads(arm, beside=first) < alpha / 2:
+        cut = Interval(value, low, min(high, 0.0))
+        return Comparison(cut if lead.bounded else lead, Outcome.WORSE)
+    return Comparison(
+        lead, Outcome.NO_CLEAR_DIFFERENCE if lead.bounded else Outcome.TOO_FEW_READERS
+    )
 
 
 def _chance_of_no_reads(arm: Sample, beside: Sample) -> float:
-    """Fisher's exact test that all who read fell into the other arm; 1 if they did not.
+    """The sign test that an even split put all who read into the other arm; 1 if it did not.
 
-    One very keen reader can stretch the other arm's interval down to 0, but cannot sway this.
+    It holds where intervals fail: beside one very keen reader, or with an app that sends no
+    impressions, so that an arm with no reads seems to have no readers.
     """
-    if arm.reads.any():
-        return 1.0
-    left = len(beside.reads) - np.arange(np.count_nonzero(beside.reads))
-    return float(np.prod(left / (left + len(arm.reads))))
+    return 1.0 if arm.reads.any() else 0.5 ** int(np.count_nonzero(beside.reads))
