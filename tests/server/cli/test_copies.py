@@ -17,6 +17,9 @@ def commuter(server):
     server.publish(articles(time=NOW))
     server.advance(NOW)
     _, token = server.sign_up(id="ann")
+    server.call("StartExperiment", name="a-a", arms=[{"strategy": "STRATEGY_BLEND"}] * 2)
+    feed_id = server.call("Recommend", token).feed_id
+    server.record([event("science-0", "SEEN", feed_id=feed_id)], token)
     for subject, place in (("cooking", HOME), ("finance", OFFICE)):
         reads = [event(f"{subject}-{n}", time=NOW - n, location=place) for n in range(8)]
         server.record(reads, token)
@@ -44,6 +47,7 @@ def test_a_backup_made_under_load_restores(start_server, tmp_path):
 
     restored = start_server(data=backup, manual_clock=True, admin_key="")
     assert restored.events(token) == history
+    assert restored.call("ExportReader", token)[0].experiments[0].impressions == 1
     assert restored.feed(ADMIN, reader_id="ann", location=HOME)[0].startswith("cooking")
     with closing(open_database(Settings(data=backup))) as database:
         assert before <= {row.event_id for row, _, _ in export.events(database)}
