@@ -26,6 +26,7 @@ NAMES = [
     "neighbours",
     "rpcs",
     "screens",
+    "console",
     "events",
     "imports",
     "enrichment",

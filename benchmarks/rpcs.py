@@ -168,6 +168,8 @@ def _cases(store, prepare, source):
         "RestoreArticles": restore,
         "PromoteArticle": lambda: promote(world.article_id(0)),
         "ListPromotions": lambda: prepare("ListPromotions"),
+        "ListPerformance": lambda: prepare("ListPerformance", page_size=50),
+        "ListPromotionResults": lambda: prepare("ListPromotionResults"),
         "EndPromotion": end_promotion,
         "AddSources": lambda: add_source(source),
         "ListSources": lambda: prepare("ListSources"),

@@ -62,6 +62,9 @@ class Server:
     def web_port(self):
         return int(re.search(r'"web": "[^"]*:(\d+)"', self.log.read_text())[1])
 
+    def http_port(self):
+        return int(re.search(r'"http": "[^"]*:(\d+)/?"', self.log.read_text())[1])
+
     def wait_until_idle(self):
         """Until the learner has loaded, so that its start is not charged to the calls."""
         self.wait_for(lambda: self.cpu_during(lambda: time.sleep(0.3))[0] < 0.03)

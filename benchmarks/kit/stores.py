@@ -25,7 +25,7 @@ from dateline.server.state.specs import WEIGHTS
 from dateline.server.store import articles, log, metadata, models, readers
 from dateline.v1.event_pb2 import EventKind
 
-_ABOUT = "about.json"
+ABOUT = "about.json"
 _ROWS_A_COMMIT = 250_000
 _MOST_TOKENS = 20_000
 
@@ -51,12 +51,12 @@ def catalog(run, count):
     def fill(folder):
         store = Store(folder, int(time.time()), count, {})
         with store.open() as backend:
-            _set_clock(backend.database, store.now)
+            set_clock(backend.database, store.now)
             store.costs["publish"] = _publish(backend, world.articles(count, store.now))
-        store.costs["learn"] = _learn(store)
+        store.costs["learn"] = learn(store)
         return store
 
-    return _once(run, f"{count}-articles", fill)
+    return once(run, f"{count}-articles", fill)
 
 
 def deployment(run, count, reader_count, reads=50, start=None, settle=True):
@@ -68,17 +68,17 @@ def deployment(run, count, reader_count, reads=50, start=None, settle=True):
     base = catalog(run, start or count)
 
     def fill(folder):
-        shutil.copytree(base.folder, folder, ignore=shutil.ignore_patterns(_ABOUT))
+        shutil.copytree(base.folder, folder, ignore=shutil.ignore_patterns(ABOUT))
         store = base._replace(folder=folder, articles=count, readers=reader_count)
         with store.open() as backend:
             _publish(backend, world.articles(count, store.now, first=base.articles))
-            store = store._replace(tokens=_add_readers(backend.database, store, reads))
+            store = store._replace(tokens=add_readers(backend.database, store, reads))
             if not settle:
-                _keep_weights(backend.database, store.now)
-        _learn(store, *([] if settle else ["once"]))
+                keep_weights(backend.database, store.now)
+        learn(store, *([] if settle else ["once"]))
         return store
 
-    return _once(run, f"{count}-articles-{reader_count}-readers-{reads}-reads", fill)
+    return once(run, f"{count}-articles-{reader_count}-readers-{reads}-reads", fill)
 
 
 def newsroom(run, count, reader_count):
@@ -87,14 +87,14 @@ def newsroom(run, count, reader_count):
     def fill(folder):
         store = Store(folder, int(time.time()), count, {}, reader_count)
         with store.open() as backend:
-            _set_clock(backend.database, store.now)
+            set_clock(backend.database, store.now)
             _publish(backend, world.labelled(world.articles(count, store.now)))
-            store = store._replace(tokens=_add_readers(backend.database, store, 50))
-            _keep_weights(backend.database, store.now)
-        _learn(store, "once")
+            store = store._replace(tokens=add_readers(backend.database, store, 50))
+            keep_weights(backend.database, store.now)
+        learn(store, "once")
         return store
 
-    return _once(run, f"{count}-labelled-articles-{reader_count}-readers", fill)
+    return once(run, f"{count}-labelled-articles-{reader_count}-readers", fill)
 
 
 def small(run):
@@ -118,19 +118,19 @@ def copied(run, store):
         yield store._replace(folder=Path(folder))
 
 
-def _once(run, name, fill):
+def once(run, name, fill):
     folder = run.stores.absolute() / name
-    if not (folder / _ABOUT).exists():
+    if not (folder / ABOUT).exists():
         print(f"Filling {name}...", file=sys.stderr)
         began = time.monotonic()
         shutil.rmtree(folder, ignore_errors=True)  # half made
-        (folder / _ABOUT).write_text(json.dumps(fill(folder)[1:]))
+        (folder / ABOUT).write_text(json.dumps(fill(folder)[1:]))
         os.sync()
         run.filling_seconds += time.monotonic() - began
-    return Store(folder, *json.loads((folder / _ABOUT).read_text()))
+    return Store(folder, *json.loads((folder / ABOUT).read_text()))
 
 
-def _set_clock(database, now):
+def set_clock(database, now):
     database.write(lambda sql: metadata.put(sql, metadata.MANUAL_TIME, str(now).encode()))
 
 
@@ -143,7 +143,7 @@ def _publish(backend, stream):
     return seconds
 
 
-def _add_readers(database, store, reads):
+def add_readers(database, store, reads):
     """Straight into the log, which is several times as quick as through RecordEvents."""
     ids = [world.reader_id(n) for n in range(store.readers)]
     known = database.write(lambda sql: readers.ensure(sql, ids, store.now - DAY))
@@ -168,13 +168,13 @@ def _add_readers(database, store, reads):
     return database.write(lambda sql: [tokens.add(sql, number) for number in holders])
 
 
-def _keep_weights(database, now):
+def keep_weights(database, now):
     """Spare the learner making examples of millions of reads, which takes minutes."""
     arrays = score.to_arrays(score.PRIOR) | {"examples": np.array(0)}
     models.save(database, WEIGHTS, arrays, log.head(database), now)
 
 
-def _learn(store, *arguments):
+def learn(store, *arguments):
     return processes.cost_of(["-m", __name__, store.folder, *arguments])
 
 

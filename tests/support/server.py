@@ -23,6 +23,7 @@ from dateline.v1 import (
     catalog_service_pb2,
     feed_service_pb2,
     reader_service_pb2,
+    report_service_pb2,
     source_service_pb2,
 )
 from tests.support import web
@@ -36,6 +37,7 @@ METHODS = {
         catalog_service_pb2,
         feed_service_pb2,
         reader_service_pb2,
+        report_service_pb2,
         source_service_pb2,
     )
     for service in module.DESCRIPTOR.services_by_name.values()

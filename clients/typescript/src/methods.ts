@@ -4,6 +4,7 @@ import type { AdminService } from "./generated/dateline/v1/admin_service.js";
 import type { CatalogService } from "./generated/dateline/v1/catalog_service.js";
 import type { FeedService } from "./generated/dateline/v1/feed_service.js";
 import type { ReaderService } from "./generated/dateline/v1/reader_service.js";
+import type { ReportService } from "./generated/dateline/v1/report_service.js";
 import type { SourceService } from "./generated/dateline/v1/source_service.js";
 
 type Named<Name extends string, Service> = {
@@ -14,6 +15,7 @@ type Methods = Named<"AdminService", AdminService> &
   Named<"CatalogService", CatalogService> &
   Named<"FeedService", FeedService> &
   Named<"ReaderService", Omit<ReaderService, "ExportReader">> &
+  Named<"ReportService", ReportService> &
   Named<"SourceService", SourceService>;
 
 /** A call with one reply, such as "FeedService/Recommend". */

@@ -36,11 +36,13 @@ _FOR_NO_READER = {
     *("GetArticle", "ListCategories"),
 }
 _PUBLISHING = {*_FOR_NO_READER, "PublishArticles", "RetractArticles", "RestoreArticles"}
+_REPORTS = {"ListPerformance", "ListPromotionResults"}
 OPEN_TO_ROLES = {
     "publish": _PUBLISHING,
     "edit": _PUBLISHING
+    | _REPORTS
     | {"DeleteArticles", "PromoteArticle", "EndPromotion", "ListPromotions", "ExplainArticle"},
-    "analysis": _FOR_NO_READER | {"ListPromotions", "ExplainArticle", "ListReaders"},
+    "analysis": _FOR_NO_READER | _REPORTS | {"ListPromotions", "ExplainArticle", "ListReaders"},
     "admin": set(METHODS),
 }
 

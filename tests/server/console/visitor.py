@@ -9,6 +9,7 @@ import lxml.html
 from tests.support import ADMIN
 
 PAGES = ["/", "/readers", "/topics", "/clusters", "/articles", "/experiments"]
+PAGES += ["/performance", "/performance/promotions"]
 
 
 class Page:

@@ -10,6 +10,7 @@ from dateline.server.console import surveys
 from dateline.server.learning import checkpoint
 from dateline.server.state import places
 from dateline.server.store import log, models, reader_models
+from dateline.server.store.totals import traffic
 from dateline.v1.event_pb2 import EventKind
 from tests.server.in_process import DAY, HOUR, InProcess, reads, stories
 from tests.server.upgrade import format_1
@@ -26,8 +27,8 @@ def kinds(server, reader_id="ann"):
 def totals(server):
     """Impressions, reads, likes and dislikes, by day and article's id."""
     query = (
-        "SELECT day, id, impressions, reads, likes, dislikes "
-        "FROM daily_totals JOIN articles ON number = article"
+        "SELECT start_time / 86400, id, impressions, reads, likes, dislikes "
+        "FROM totals JOIN articles ON number = article WHERE span = 86400"
     )
     return {row[:2]: row[2:] for row in server.backend.database.run(query)}
 
@@ -134,9 +135,8 @@ def test_the_console_counts_traffic_from_totals_and_experiments_from_what_is_kep
     server.record(a_visit(feed_id=feed_id))
     server.advance(NOW + 3 * DAY)
     server.record(a_visit(NOW + 3 * DAY, feed_id=feed_id + "x"))
-    expected = {(day, Kind.SEEN): 2 for day in (TODAY, TODAY + 3)}
-    expected |= {(day, Kind.READ): 1 for day in (TODAY, TODAY + 3)}
-    assert surveys.traffic(server.backend) == expected
+    days = traffic(server.backend.database, range(TODAY, TODAY + 4))
+    assert [day[:2] for day in days] == [(2, 1), (0, 0), (0, 0), (2, 1)]
     assert surveys.arms(server.backend)[0].tolist() == [[1, 1, 2]]
 
 

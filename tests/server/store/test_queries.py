@@ -340,7 +340,7 @@ def test_promotions(filled):
         lambda sql: [promotions.put(sql, *p, 0) for p in [(1, early), (1, late), (2, early)]]
     )
     assert list(promotions.running(filled, 99).items()) == [(2, early), (1, late)]
-    filled.write(lambda sql: promotions.remove(sql, 1))
+    filled.write(lambda sql: promotions.end(sql, 1, 50))
     assert promotions.running(filled, 100) == {}
 
 

@@ -39,12 +39,6 @@ def filled(database):
     return database
 
 
-def test_events_by_day(filled):
-    found = sorted(reports.events_by_day(filled, 0, 12, 0.0))
-    assert found == [(1, SEEN, 1), (1, READ, 2), (2, SEEN, 1), (2, READ, 2)]
-    assert reports.events_by_day(filled, 6, 8, DAY + 2.0) == [(1, READ, 1)]
-
-
 def test_readers(filled):
     assert reports.readers_before(filled, 2**53, 2) == [(3, "cy", 7), (2, "bo", 7)]
     assert reports.readers_before(filled, 2, 2) == [(1, "ann", 7)]

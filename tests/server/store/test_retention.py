@@ -1,6 +1,7 @@
 """The queries that bound, total, mend and erase the log give known answers on both databases."""
 
 import math
+from functools import partial
 
 import pytest
 
@@ -20,6 +21,7 @@ from dateline.server.store import (
 )
 from dateline.server.store.log import Change, EventRow
 from dateline.server.store.reader_models import Fitted
+from dateline.server.store.totals import Span
 from dateline.v1.article_pb2 import Article
 
 SEEN, READ, LIKE = 1, 2, 3
@@ -94,13 +96,16 @@ def test_impressions_expire_by_default_only_in_a_new_database(database):
 
 
 def test_totals(filled):
-    assert totals.traffic(filled, range(5)) == (0, {}) and totals.first_day(filled) is None
-    for through in (5, 7, 7):
-        filled.write(lambda sql, through=through: totals.add(sql, through, NOTHING_ERASED))
-    assert totals.position(filled) == 7
-    assert totals.traffic(filled, range(5)) == (7, {(1, SEEN): 1, (2, READ): 1, (3, READ): 2})
-    filled.write(lambda sql: totals.delete_day(sql, 1))
-    assert totals.first_day(filled) == 2
+    def traffic():
+        return [day[:2] for day in totals.traffic(filled, range(5))]
+
+    for through in (0, 5, 7, 7):
+        add = partial(totals.add, erased=NOTHING_ERASED, kept_since={Span.DAY: 0})
+        filled.write(partial(add, through=through))
+        assert totals.position(filled) == through
+        assert traffic() == [(0, 0), (1, 0), (0, 1), (0, 2), (0, 0)]
+    filled.write(lambda sql: totals.delete_before(sql, Span.DAY, 2 * DAY))
+    assert totals.oldest(filled, Span.DAY) == 2 * DAY and traffic()[1] == (0, 0)
 
 
 def test_stamps_in_the_future_are_mended(filled):

@@ -1,7 +1,7 @@
 """What only a publisher's backend does."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Unpack
+from typing import TypedDict, Unpack
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
@@ -12,10 +12,22 @@ from dateline.client.paging import pages
 from dateline.v1 import admin_service_pb2 as admin
 from dateline.v1 import catalog_service_pb2 as catalog
 from dateline.v1 import reader_service_pb2 as accounts
+from dateline.v1 import report_service_pb2 as reports
 from dateline.v1 import source_service_pb2 as polling
 from dateline.v1.article_pb2 import Article
 from dateline.v1.common_pb2 import Location, Rejection
 from dateline.v1.feed_service_pb2 import RecommendRequest
+
+
+class ReportOptions(TypedDict, total=False):
+    """The other fields of ListPerformanceRequest."""
+
+    section: str
+    source: str
+    region_id: str
+    article_id: str
+    page_size: int
+    page_token: str
 
 
 class AdminClient(Client):
@@ -82,6 +94,27 @@ class AdminClient(Client):
     def promotions(self) -> list[catalog.Promotion]:
         reply = self._call(self._catalog.ListPromotions, catalog.ListPromotionsRequest())
         return list(reply.promotions)
+
+    def performance(
+        self,
+        period: reports.Period.ValueType = reports.PERIOD_DAY,
+        breakdown: reports.Breakdown.ValueType = reports.BREAKDOWN_ARTICLE,
+        **options: Unpack[ReportOptions],
+    ) -> reports.ListPerformanceResponse:
+        """A page of the most read articles, stories, sections, sources or regions."""
+        request = reports.ListPerformanceRequest(period=period, breakdown=breakdown, **options)
+        return self._call(self._reports.ListPerformance, request)
+
+    def promotion_results(self, article_id: str = "") -> Iterator[reports.PromotionResult]:
+        """Of every promotion or of an article's, newest first. Each page is fetched when needed."""
+
+        def fetch(page_token: str = "") -> reports.ListPromotionResultsResponse:
+            request = reports.ListPromotionResultsRequest(
+                article_id=article_id, page_token=page_token
+            )
+            return self._call(self._reports.ListPromotionResults, request)
+
+        return (result for page in pages(fetch) for result in page.results)
 
     def readers(self, active_after: float | None = None) -> Iterator[accounts.ReaderActivity]:
         """Every reader, or those with an event since a time. Each page is fetched when needed."""

@@ -15,6 +15,7 @@ from dateline.v1.admin_service_pb2_grpc import AdminServiceStub
 from dateline.v1.catalog_service_pb2_grpc import CatalogServiceStub
 from dateline.v1.feed_service_pb2_grpc import FeedServiceStub
 from dateline.v1.reader_service_pb2_grpc import ReaderServiceStub
+from dateline.v1.report_service_pb2_grpc import ReportServiceStub
 from dateline.v1.source_service_pb2_grpc import SourceServiceStub
 
 Request = TypeVar("Request")
@@ -74,6 +75,7 @@ class Connection:
         self._catalog = CatalogServiceStub(self.channel)
         self._feeds = FeedServiceStub(self.channel)
         self._readers = ReaderServiceStub(self.channel)
+        self._reports = ReportServiceStub(self.channel)
         self._sources = SourceServiceStub(self.channel)
 
     def with_token(self, token: str) -> Self:

@@ -51,7 +51,7 @@ def _bury(backend: Backend, ids: Sequence[str]) -> None:
 def _replace_with_tombstones(ids: Sequence[str], now: float, sql: Sql) -> None:
     for id, number in articles.numbers_of(sql, ids).items():
         articles.rename(sql, number, tombstone_id(id))
-        promotions.remove(sql, number)
+        promotions.erase(sql, number)
     tombstones = list(map(tombstone_id, ids))
     articles.put(sql, [draft_of(Published(Article(id=id), b"", "")) for id in tombstones], now)
     numbers = list(articles.numbers_of(sql, tombstones).values())

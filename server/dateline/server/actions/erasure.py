@@ -87,7 +87,7 @@ def forget_most(database: Database, reader: int, chosen: list[int] | None = None
     """In small commits, so that `forget` holds up no writer for long. Says if there was any."""
     found = some = history.to_forget(database, reader, chosen)
     while len(some) == history.A_COMMIT:
-        database.write(partial(retention.delete_events, positions=some))
+        database.write(partial(history.erase_events, positions=some))
         some = history.to_forget(database, reader, chosen)
     return bool(found)
 
@@ -95,7 +95,7 @@ def forget_most(database: Database, reader: int, chosen: list[int] | None = None
 def forget(sql: Sql, reader: int, chosen: list[int] | None = None) -> None:
     """Erase a reader's events, saves aside, and what was learned from them."""
     while some := history.to_forget(sql, reader, chosen):
-        retention.delete_events(sql, some, announce=False)
+        history.erase_events(sql, some, announce=False)
     reader_models.delete(sql, [reader])
     if chosen is None:
         saves.tidy(sql, reader, -math.inf, spent=0)
@@ -154,7 +154,7 @@ def _shorten(database: Database, reader: int) -> None:
     """Delete most of a long history in small commits, so that other writers get their turns."""
     for number in history.numbers(database, reader):
         while len(some := history.some_events(database, number)) == history.A_COMMIT:
-            database.write(partial(retention.delete_events, positions=some))
+            database.write(partial(history.erase_events, positions=some))
 
 
 def owe_scrub(sql: Sql) -> None:

@@ -32,7 +32,8 @@ def promote(backend: Backend, promotion: Promotion) -> Promotion:
 
 def end(backend: Backend, article_id: str) -> None:
     """End an article's promotion, if it has one."""
-    backend.database.write(lambda sql: stored.remove(sql, number_of(sql, "article_id", article_id)))
+    article, now = number_of(backend.database, "article_id", article_id), backend.now()
+    backend.database.write(lambda sql: stored.end(sql, article, now))
 
 
 def _cleaned(given: Promotion, now: float) -> Promotion:

@@ -81,6 +81,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "EndPromotion": _EDIT,
         "ListPromotions": _INSPECT,
     },
+    "ReportService": {"ListPerformance": _INSPECT, "ListPromotionResults": _INSPECT},
     "SourceService": {
         "AddSources": _ADMIN_WRITE,
         "ListSources": _ADMIN_READ,

@@ -15,6 +15,7 @@ from dateline.server.api.interceptor import Interceptor
 from dateline.server.api.metrics import QUEUE_DEPTH
 from dateline.server.api.native import NativeCalls
 from dateline.server.api.readers import ReaderService
+from dateline.server.api.reports import ReportService
 from dateline.server.api.sources import SourceService
 from dateline.server.api.threads import CallThreads
 from dateline.server.api.web import Site
@@ -24,6 +25,7 @@ from dateline.v1 import (
     catalog_service_pb2,
     feed_service_pb2,
     reader_service_pb2,
+    report_service_pb2,
     source_service_pb2,
 )
 
@@ -34,6 +36,7 @@ SERVICES = {
         catalog_service_pb2,
         feed_service_pb2,
         reader_service_pb2,
+        report_service_pb2,
         source_service_pb2,
     )
     for name, service in module.DESCRIPTOR.services_by_name.items()
@@ -82,6 +85,7 @@ class Api:
             CatalogService(backend),
             FeedService(backend),
             ReaderService(backend, self._interceptor.access),
+            ReportService(backend),
             SourceService(backend),
         ):
             self._add(servicer)

@@ -1,6 +1,5 @@
 """What every page works with."""
 
-from collections import Counter
 from typing import NamedTuple, cast
 
 from flask import current_app, request
@@ -19,7 +18,6 @@ class Console(NamedTuple):
     backend: Backend
     metrics: Collector
     started: float  # by time.monotonic
-    traffic: Survey[Counter[tuple[int, int]]]
     arms: Survey[list[Array]]
 
 

@@ -11,20 +11,19 @@ from flask import Blueprint, render_template
 from prometheus_client import Metric
 
 from dateline.model.decay import DAY
-from dateline.model.events import Kind
 from dateline.model.ranking.score import ARRIVING, IN_VISIT
 from dateline.model.ranking.signals import SIGNALS
 from dateline.server import wall
 from dateline.server.console import plots
 from dateline.server.console.context import anyone, backend, console
-from dateline.server.console.surveys import TRAFFIC_DAYS
 from dateline.server.parsing.markup import without_password
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
-from dateline.server.store import reader_models, reports, sources
+from dateline.server.store import reader_models, reports, sources, totals
 from dateline.server.store.database import last_number
 
 pages = Blueprint("overview", __name__)
 
+TRAFFIC_DAYS = 28
 _MODELS = {
     CONTENT: "Topics and tastes",
     CLUSTERS: "Clusters of readers",
@@ -45,11 +44,11 @@ class Method(NamedTuple):
 @pages.get("/")
 def show() -> str:
     state, database = backend().state, backend().database
-    traffic = console().traffic.report()
     today = int(state.now() // DAY)
     days = range(today - TRAFFIC_DAYS + 1, today + 1)
-    counts = traffic.found or Counter()
-    impressions, reads = (np.array([counts[d, k] for d in days]) for k in (Kind.SEEN, Kind.READ))
+    impressions, reads = np.array(
+        [(d.impressions, d.reads) for d in totals.traffic(database, days)]
+    ).T
     dates = [date(1970, 1, 1) + timedelta(day) for day in days]
 
     listed = sources.listed(database)
@@ -66,7 +65,7 @@ def show() -> str:
         stored=last_number(database, "articles"),
         readers=reader_models.reader_count(database),
         fitted=reports.fitted_readers(database),
-        traffic=traffic,
+        is_behind=totals.is_behind(database),
         days=TRAFFIC_DAYS,
         impressions=impressions,
         reads=reads,

@@ -9,22 +9,28 @@ from prometheus_client.registry import Collector
 from werkzeug.exceptions import HTTPException
 
 from dateline.server.backend import Backend
-from dateline.server.console import articles, experiments, formats, overview, readers, topics
+from dateline.server.console import (
+    articles,
+    experiments,
+    formats,
+    overview,
+    performance,
+    readers,
+    topics,
+)
 from dateline.server.console.access import Door
 from dateline.server.console.context import Console
-from dateline.server.console.surveys import Survey, arms, traffic
+from dateline.server.console.surveys import Survey, arms
 from dateline.server.errors import ApiError
 
 
 def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     site = Flask(__name__)
-    site.extensions["console"] = Console(
-        backend, metrics, started, Survey(partial(traffic, backend)), Survey(partial(arms, backend))
-    )
+    site.extensions["console"] = Console(backend, metrics, started, Survey(partial(arms, backend)))
     site.jinja_env.filters.update(formats.FILTERS)
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     Door(site, backend, started)
-    for part in (overview, readers, topics, articles, experiments):
+    for part in (overview, performance, readers, topics, articles, experiments):
         site.register_blueprint(part.pages)
     site.register_error_handler(ApiError, _refused)
     site.register_error_handler(HTTPException, _failed)

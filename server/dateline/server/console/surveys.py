@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from typing import Generic, NamedTuple, TypeVar
@@ -10,17 +9,14 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from dateline.model.compiled import Array
-from dateline.model.decay import DAY
 from dateline.server.backend import Backend
 from dateline.server.feed import strategies
-from dateline.server.store import log, reports, retention, totals
+from dateline.server.store import reports, retention
 from dateline.server.store.database import last_number
 
 Found = TypeVar("Found")
 Step = TypeVar("Step")
 
-TRAFFIC_DAYS = 28
-_POSITIONS_A_STEP = 20_000
 _READERS_A_STEP = 50
 _REST = 4  # times as long as the step before it took
 _PAGE_WAITS_SECONDS = 2.0
@@ -70,19 +66,6 @@ class Survey(Generic[Found]):
             future.set_result((self._count(), began))
         except Exception as error:
             future.set_exception(error)
-
-
-def traffic(backend: Backend) -> Counter[tuple[int, int]]:
-    """Impressions and reads by day and kind: the daily totals, and the log after them."""
-    database, today = backend.database, int(backend.now() // DAY)
-    days = range(today - TRAFFIC_DAYS + 1, today + 1)
-    position, totalled = totals.traffic(database, days)
-    counts, head = Counter(totalled), log.head(database)
-    for start in _paced(range(position, head, _POSITIONS_A_STEP)):
-        end = min(start + _POSITIONS_A_STEP, head)
-        for day, kind, count in reports.events_by_day(database, start, end, days.start * DAY):
-            counts[day, kind] += count
-    return counts
 
 
 def counted_since(backend: Backend) -> float:

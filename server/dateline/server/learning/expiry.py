@@ -6,20 +6,21 @@ Erasing cannot be undone, so it waits for a clock that has settled (see `wall`).
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
-from dateline.model.decay import DAY, HOUR
+from dateline.model.decay import HOUR
 from dateline.server import wall
+from dateline.server.learning import totalling
 from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.places import PlacesJob
+from dateline.server.learning.totalling import POSITIONS_A_COMMIT
 from dateline.server.state import State
 from dateline.server.state.history import IMPRESSION_SECONDS
-from dateline.server.store import history, log, restamping, retention, totals
-from dateline.server.store.database import Database, Sql, last_number
-from dateline.server.store.retention import EXPIRED_TIME, KNOWN_TIME, Cutoffs
+from dateline.server.store import history, log, restamping, retention
+from dateline.server.store.database import Sql, last_number
+from dateline.server.store.retention import EXPIRED_TIME, KNOWN_TIME, TIDIED, Cutoffs
 
 _ROUND_SECONDS = 600.0
-_POSITIONS_A_COMMIT = 5000
 _COMMITS_A_TURN = 20  # then the other jobs run
 _AHEAD_SECONDS = HOUR  # a stamp that is less far in the future is left to come true
 
@@ -57,9 +58,12 @@ class ExpiryJob:
         database, settings = state.database, state.settings
         last_round = last_number(database, EXPIRED_TIME)
         through = state.position  # what the learner has not counted yet must not be erased
-        yield from _add_up(
-            database, through, retention.cutoffs(database, settings, last_round), mend
-        )
+        for _ in chain(
+            _add_up(state, through, now, mend),
+            totalling.finish(database, settings, now),
+            totalling.drop_old(database, settings, now),
+        ):
+            yield False
         if int(now) != last_round:
             database.write(partial(_mark, now))
 
@@ -90,25 +94,21 @@ class ExpiryJob:
         for erased in each(retention.VOTES, cutoffs.reads, retention.delete_events):
             self._checkpoint.erased_at = log.head(database)
             yield erased
-        while (day := totals.first_day(database)) is not None and (day + 1) * DAY <= cutoffs.totals:
-            database.write(partial(totals.delete_day, day=day))
-            yield True
 
 
-def _add_up(
-    database: Database, through: int, erased: Cutoffs, mend: restamping.Mend | None
-) -> Steps:
+def _add_up(state: State, through: int, now: float, mend: restamping.Mend | None) -> Iterator[None]:
     """Go once through each new stretch of the log."""
 
     def take_in(after: int, end: int, sql: Sql) -> None:
         if mend:
             restamping.restamp(sql, after, end, mend)
-        totals.add(sql, end, erased)
+        totalling.add(sql, end, state.settings, now)
         retention.drop_repeated_changes(sql, after, end)
+        retention.set_counter(sql, TIDIED, end)
 
-    for after in range(totals.position(database), through, _POSITIONS_A_COMMIT):
-        database.write(partial(take_in, after, min(after + _POSITIONS_A_COMMIT, through)))
-        yield False
+    for after in range(last_number(state.database, TIDIED), through, POSITIONS_A_COMMIT):
+        state.database.write(partial(take_in, after, min(after + POSITIONS_A_COMMIT, through)))
+        yield
 
 
 def _mark(now: float, sql: Sql) -> None:

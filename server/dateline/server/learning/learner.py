@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 
 from dateline.model.compiled import Array
-from dateline.server.learning import content
+from dateline.server.learning import content, totalling
 from dateline.server.learning.checkpoint import CheckpointJob
 from dateline.server.learning.clusters import ClustersJob
 from dateline.server.learning.enrichment import Enricher
@@ -37,6 +37,7 @@ class Learner:
             "examples": self._sampler.run,
             "merges": _finish_merges,
             "expiry": ExpiryJob(self._places, self._checkpoint).run,
+            "totals": totalling.keep_up,
             "content": partial(content.run, before_training=partial(self._sampler.run, hurry=True)),
             "places": self._places.run,
             "labels": drop_labels,

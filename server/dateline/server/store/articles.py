@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dateline.model.content.text import Bag
-from dateline.server.store import search
+from dateline.server.store import labels, search
 from dateline.server.store.database import Sql, run_among, take_numbers, upsert
 from dateline.server.store.enrichments import Priority, Queued, enqueue
 from dateline.server.store.log import Change, record_change
@@ -149,6 +149,7 @@ def put(sql: Sql, drafts: Sequence[Draft], now: float) -> int:
     ]
     search.remove(sql, numbers)
     upsert(sql, "articles", "number", rows)
+    labels.put(sql, {number: article for number, article, *_ in changed}, now)
     search.put(sql, {r.number: tokens for r in rows if (tokens := latest[r.id].tokens) is not None})
     upsert(sql, "article_texts", "article", texts)
     queued = [Queued(n, Priority.NEW, int(not a.language.strip())) for n, a, *_ in changed]
@@ -273,8 +274,8 @@ def newest(sql: Sql, limit: int) -> list[int]:
 
 def bags(sql: Sql, numbers: Sequence[int], labelled: bool = True) -> list[Bag]:
     """Each article's words, in the order asked for."""
-    labels = "word_labels" if labelled else "''"
-    query = f"SELECT article, word_ids, word_counts, {labels} FROM article_texts"
+    spelled = "word_labels" if labelled else "''"
+    query = f"SELECT article, word_ids, word_counts, {spelled} FROM article_texts"
     found = {
         number: Bag(np.frombuffer(ids, np.uint32), np.frombuffer(counts, np.uint16), words.split())
         for number, ids, counts, words in run_among(

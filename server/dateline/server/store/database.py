@@ -175,6 +175,11 @@ def run_among(sql: Sql, statement: str, values: Iterable[Any], *leading: Any) ->
     return rows
 
 
+def listed(numbers: Iterable[int]) -> str:
+    """For `IN (...)`, in a statement that cannot be run in parts."""
+    return ", ".join(f"{number:d}" for number in numbers) or "NULL"
+
+
 def insert(sql: Sql, statement: str, rows: Sequence[Row]) -> list[Row]:
     """Run a statement with `VALUES {}` for any number of rows, many at a time."""
     returned = []

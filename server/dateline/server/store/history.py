@@ -1,12 +1,13 @@
 """A reader's events: the latest, which feeds use; all, for export; and erasing them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from dateline.model.compiled import Array
 from dateline.model.events import ENTRY, SAVES, VOTES, Kind
+from dateline.server.store import retention, totals
 from dateline.server.store.database import Sql, run_among
 from dateline.server.store.log import (
     EVENT_COLUMNS,
@@ -157,9 +158,18 @@ def vote_times(sql: Sql, reader: int, since: float) -> dict[int, float]:
     return dict(sorted(sql.run(query, (since, reader))))
 
 
+def erase_events(sql: Sql, positions: Sequence[int], announce: bool = True) -> None:
+    """As if they had never been sent: unlike events that expire, they leave the totals too."""
+    totals.take_back(sql, positions)
+    retention.delete_events(sql, positions, announce)
+
+
 def erase(sql: Sql, reader: int) -> None:
     """Leave nothing of a reader but a tombstone with their number."""
     own = numbers(sql, reader)
+    for number in own:
+        while some := some_events(sql, number):
+            erase_events(sql, some, announce=False)
     run_among(sql, "DELETE FROM log WHERE reader IN ({})", own)
     run_among(sql, "DELETE FROM examples WHERE reader IN ({})", own)
     sql.run("DELETE FROM merges WHERE target = ?", (reader,))

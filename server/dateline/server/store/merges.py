@@ -7,7 +7,7 @@ gone, the source, and are the target's by a row in `merges` until the learner ha
 import math
 from collections.abc import Sequence
 
-from dateline.server.store import history, reader_models
+from dateline.server.store import history, reader_models, totals
 from dateline.server.store.database import Sql, run_among
 from dateline.server.store.log import Change, record_change
 
@@ -45,8 +45,12 @@ def _move(sql: Sql, positions: Sequence[int], target: int) -> None:
     twin = "SELECT 1 FROM log AS own WHERE own.reader = ? AND own.event_id = log.event_id"
     # An event that was uploaded under both readers counts once...
     same = f"{twin} AND own.kind + 0 = log.kind AND own.article + 0 = log.article"
-    statement = f"DELETE FROM log WHERE EXISTS ({same} LIMIT 1 OFFSET 0) AND position IN ({{}})"
-    run_among(sql, statement, positions, target)
+    query = (
+        f"SELECT position FROM log WHERE EXISTS ({same} LIMIT 1 OFFSET 0) AND position IN ({{}})"
+    )
+    repeated = [position for (position,) in run_among(sql, query, positions, target)]
+    totals.take_back(sql, repeated)
+    run_among(sql, "DELETE FROM log WHERE position IN ({})", repeated)
     # ...but two phones that both number their events from 1 lose none.
     statement = (
         f"UPDATE log SET reader = ?, event_id = CASE WHEN EXISTS ({twin} LIMIT 1 OFFSET 0) "

@@ -105,7 +105,7 @@ class Postgres(Database):
                 for statement in schema.statements(name, "PostgreSQL"):
                     # Text sorts by its bytes, as in SQLite.
                     portable = re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', statement)
-                    sql.run(portable.format(key="BIGINT PRIMARY KEY", bytes="BYTEA"))
+                    sql.run(portable.format(key="BIGINT PRIMARY KEY", bytes="BYTEA", clustered=""))
                 sql.run("INSERT INTO migrations VALUES (?)", (name,))
             [(last,)] = sql.run(marks.newest([]))
             sql.run(f"{marks.leave(last or 0)}; COMMIT")

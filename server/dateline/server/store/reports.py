@@ -7,7 +7,6 @@ from dateline.model.events import Kind
 from dateline.server.store.database import Row, Sql, run_among
 from dateline.server.store.history import MOST_READS
 from dateline.server.store.log import FIRST_CHANGE
-from dateline.server.store.totals import DAY_OF_TIME
 
 _IS_SEEN, _IS_READ = f"kind = {Kind.SEEN}", f"kind = {Kind.READ}"
 _IS_SEEN_OR_READ = f"kind + 0 IN ({Kind.SEEN}, {Kind.READ})"  # `+ 0` spares log_by_age
@@ -19,16 +18,6 @@ class Exposure(NamedTuple):
     feeds: int  # that an impression or a read quotes
     reads: int  # an article counts once a feed
     impressions: int
-
-
-def events_by_day(sql: Sql, after: int, through: int, since: float) -> list[Row]:
-    """Days since the epoch, each with a kind (seen or read) and its count, between positions."""
-    query = (
-        f"SELECT {DAY_OF_TIME}, kind, count(*) FROM log "
-        f"WHERE position > ? AND position <= ? AND {_IS_SEEN_OR_READ} AND time + 0 >= ? "
-        "GROUP BY 1, 2"
-    )
-    return sql.run(query, (after, through, since))
 
 
 def readers_before(sql: Sql, number: int, limit: int) -> list[Row]:

@@ -66,6 +66,11 @@ def _articles(sql: Sql, after: int, through: int, mend: Mend) -> None:
 
 def _promotions(sql: Sql, mend: Mend) -> None:
     """Each keeps its length."""
+    statement = (
+        "UPDATE promotion_history SET start_time = ?, end_time = ? + end_time - start_time, "
+        "comparison = NULL WHERE start_time > ?"
+    )
+    sql.run(statement, (mend.time, mend.time, mend.later_than))
     query = "SELECT article, end_time - start_time, promotion FROM promotions WHERE start_time > ?"
     for article, length, data in sql.run(query, (mend.later_than,)):
         promotion = Promotion.FromString(data)

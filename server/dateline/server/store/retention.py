@@ -16,6 +16,7 @@ IMPRESSION_DAYS = 30  # in a database that has never kept them longer
 
 # Counters: when expiry last ran, and the last time that a settled clock showed, or 0.
 EXPIRED_TIME, KNOWN_TIME = "expired_time", "known_time"
+TIDIED = "tidied"  # the position up to which stamps are mended, and repeated changes dropped
 
 # Each is spelled as in its index, or the planners would not use that.
 IMPRESSIONS, READS = (f"kind < {Kind.LIKE} AND kind = {kind}" for kind in (Kind.SEEN, Kind.READ))

@@ -1,8 +1,9 @@
 """The tables, as migrations for either database: the files in `migrations`, in order of name.
 
 A released migration never changes: add another. {key} and {bytes} stand for the types that the
-databases spell differently. A statement under "-- SQLite only" or "-- PostgreSQL only" is for that
-one. Times are seconds since the Unix epoch.
+databases spell differently, and {clustered} keeps a table in the order of its key where that can
+be done. A statement under "-- SQLite only" or "-- PostgreSQL only" is for that one. Times are
+seconds since the Unix epoch.
 """
 
 import re
@@ -27,7 +28,8 @@ def tables_of(migration: str) -> list[str]:
     return re.findall(r"CREATE TABLE (\w+)", str(MIGRATIONS[migration]))
 
 
-TABLES = [table for migration in MIGRATIONS for table in tables_of(migration)]
+_DROPPED = re.findall(r"DROP TABLE (\w+)", str(MIGRATIONS))
+TABLES = [table for each in MIGRATIONS for table in tables_of(each) if table not in _DROPPED]
 
 
 def pending(applied: Collection[str], create: bool) -> list[str]:

@@ -23,7 +23,9 @@ def apply(connection: Connection) -> None:
 def _migrations() -> Migrations:
     def migrate(statements: list[str], database: sqlite_utils.Database) -> None:
         for statement in statements:
-            database.execute(statement.format(key="INTEGER PRIMARY KEY", bytes="BLOB"))
+            database.execute(
+                statement.format(key="INTEGER PRIMARY KEY", bytes="BLOB", clustered="WITHOUT ROWID")
+            )
 
     migrations = Migrations("dateline")
     for name in schema.MIGRATIONS:

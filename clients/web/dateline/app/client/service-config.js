@@ -6,6 +6,7 @@ export default {
                 { "service": "dateline.v1.CatalogService" },
                 { "service": "dateline.v1.FeedService" },
                 { "service": "dateline.v1.ReaderService" },
+                { "service": "dateline.v1.ReportService" },
                 { "service": "dateline.v1.SourceService" }
             ],
             "retryPolicy": {
