@@ -65,8 +65,7 @@ def _signed_in(server):
     """Gives `fetch(path)`, which returns a status. Parsing a page would hold up the load."""
     address = f"127.0.0.1:{server.http_port()}"
     visitor = Visitor(SimpleNamespace(http=f"http://{address}"))
-    visitor.get("/articles")
-    visitor.post("/sign-in", key=servers.ADMIN_KEY, page="/static/icon.svg")
+    visitor.sign_in(servers.ADMIN_KEY, page="/nowhere")  # so that no page has been loaded yet
     cookies = "; ".join(f"{name}={each.value}" for name, each in visitor.cookies.items())
 
     def fetch(path):

@@ -286,7 +286,9 @@ class ListPerformanceResponse(_message.Message):
     next_page_token: _builtins.str
     """Empty at the end."""
     incomplete: _builtins.bool
-    """Set while the server is still counting a large import, or upgrading. Ask again in a while."""
+    """Set while the server is still counting a large import, or upgrading, and for regions in a new
+    deployment's first ten minutes. The numbers are then too low: ask again in a while.
+    """
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___PerformanceRow]:
         """By reads, then by impressions. Whatever has neither is left out."""

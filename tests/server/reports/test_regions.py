@@ -23,7 +23,7 @@ def test_a_region_shows_crowds_of_closed_hours_and_never_changes(server):
     server.record(crowd("sports-2", 4, location=HOME) + crowd("sports-2", 4, location=HOME))
     server.record(crowd("sports-1", 4, location=OFFICE, name="few"))
     server.record(crowd("sports-1", 9, name="no-fix"))
-    _, newcomer = server.sign_up()
+    newcomer = server.call("CreateReader", None).token
     server.record([event("sports-1", location=OFFICE)], newcomer)
     server.advance(CLOSED - 1)
     assert regions(server) == {}

@@ -125,6 +125,9 @@ def test_what_was_stamped_meanwhile_has_the_right_time(machine, at_a_start):
     assert {"undated", "embargoed"} & {*machine.feed(page_size=100)} == {"undated"}
     [promotion] = machine.call("ListPromotions").promotions
     assert promotion.end_time.seconds - NOW == pytest.approx(HOUR + DAY, abs=60)
+    [result] = machine.call("ListPromotionResults").results
+    assert result.promotion == promotion
+    assert result.start_time.seconds - NOW == pytest.approx(HOUR, abs=60)
     machine.record([event("sports-2", "LIKE")], token)
     assert machine.call("GetReader", token).reader.preferences["sports"] == 6
 

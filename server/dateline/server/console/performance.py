@@ -1,7 +1,8 @@
 """Which stories are doing well, as pages and as CSV: the same reports that the API has."""
 
-from collections.abc import Callable, Iterator
-from datetime import UTC
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
@@ -23,7 +24,7 @@ pages = Blueprint("performance", __name__, url_prefix="/performance")
 _to_inspect = roles.open_to(Role.EDIT, Role.ANALYSIS)
 
 _ROWS_A_PAGE, _PROMOTIONS_A_PAGE = 50, 20
-_PAGES_A_FILE = 10  # of the API's largest
+_ROWS_A_FILE, _PROMOTIONS_A_FILE = 10_000, 1000
 _PERIODS = {"hour": pb.PERIOD_HOUR, "day": pb.PERIOD_DAY, "week": pb.PERIOD_WEEK}
 _BREAKDOWNS = {
     "articles": pb.BREAKDOWN_ARTICLE,
@@ -74,16 +75,14 @@ def results() -> str:
 @pages.get("/report.csv")
 @_to_inspect
 def download() -> Response:
+    asked = _asked()
+    report = _complete(performance.counted(backend(), asked, 0, _ROWS_A_FILE))
     about = "id", "name", "section", "source", "article_count", "top_article_id"
+    times = _time(report.start_time), _time(report.end_time)
+    is_regional = asked.breakdown == pb.BREAKDOWN_REGION or bool(asked.region_id)
     rows = (
-        [
-            *(getattr(row, field) for field in about),
-            *_numbers(row.performance),
-            _time(page.start_time),
-            _time(page.end_time),
-        ]
-        for page in _all_pages(lambda token: performance.report(backend(), _asked(0, token)))
-        for row in page.rows
+        [*(getattr(row, field) for field in about), *_numbers(row.performance, is_regional), *times]
+        for row in report.rows
     )
     name = f"{request.args.get('by', 'articles')}-{request.args.get('period', 'day')}"
     return spreadsheets.download(name, [*about, *_NUMBERS, "from_utc", "until_utc"], rows)
@@ -92,14 +91,11 @@ def download() -> Response:
 @pages.get("/promotions.csv")
 @_to_inspect
 def download_results() -> Response:
-    def fetch(token: str) -> pb.ListPromotionResultsResponse:
-        return promotions.report(backend(), pb.ListPromotionResultsRequest(page_token=token))
-
     header = ["article_id", "title", "promotion", "from_utc", "until_utc", "effect", "minutes"]
     header += [
         f"{name}_{when}" for when in ("before", "during") for name in (*_NUMBERS, "all_reads")
     ]
-    rows = (_result_cells(result) for page in _all_pages(fetch) for result in page.results)
+    rows = map(_result_cells, islice(_all_results(), _PROMOTIONS_A_FILE))
     return spreadsheets.download("promotions", header, rows)
 
 
@@ -137,7 +133,7 @@ def promotion_effect(result: pb.PromotionResult) -> str:
     return pb.PromotionEffect.Name(result.effect).removeprefix("PROMOTION_EFFECT_").lower()
 
 
-def _asked(page_size: int, page_token: str) -> pb.ListPerformanceRequest:
+def _asked(page_size: int = 0, page_token: str = "") -> pb.ListPerformanceRequest:
     section, source, region = (request.args.get(name, "") for name in _FILTERS)
     return pb.ListPerformanceRequest(
         period=_chosen("period", _PERIODS, "day"),
@@ -159,27 +155,34 @@ def _chosen(name: str, choices: dict[str, Choice], default: str) -> Choice:
 def _navigation() -> dict[str, Any]:
     def address(endpoint: str = ".show", **changes: Any) -> str:
         """Of this report's first page, with some choices changed."""
-        chosen = {name: request.args.get(name) or None for name in ("by", "period", *_FILTERS)}
+        names = "by", "period", *_FILTERS
+        chosen: dict[str, Any] = {name: request.args.get(name) or None for name in names}
         return url_for(endpoint, **chosen | changes)
 
     return {"address": address, "breakdowns": _BREAKDOWNS, "periods": _PERIODS}
 
 
-def _all_pages(fetch: Callable[[str], Reply]) -> Iterator[Reply]:
-    token = ""
-    for _ in range(_PAGES_A_FILE):
-        page = fetch(token)
-        if page.incomplete:  # A file has no place for the page's warning.
-            abort(503, "The server is still counting older events. Try again in a while.")
-        yield page
-        if not (token := page.next_page_token):
+def _all_results() -> Iterator[pb.PromotionResult]:
+    asked = pb.ListPromotionResultsRequest()
+    while True:
+        page = _complete(promotions.report(backend(), asked))
+        yield from page.results
+        if not page.next_page_token:
             return
+        asked.page_token = page.next_page_token
 
 
-def _numbers(found: pb.Performance) -> list[Cell]:
+def _complete(report: Reply) -> Reply:
+    """A file has no place for the page's warning."""
+    if report.incomplete:
+        abort(503, "The server is still counting older events. Try again in a while.")
+    return report
+
+
+def _numbers(found: pb.Performance, is_regional: bool = False) -> list[Cell]:
     return [
         found.reads,
-        found.impressions,
+        None if is_regional else found.impressions,
         round(found.click_through, 4) if found.HasField("click_through") else None,
         found.timed_reads,
         round(found.reading_time.ToMilliseconds() / 1000, 1) if found.timed_reads else None,
@@ -203,5 +206,5 @@ def _result_cells(result: pb.PromotionResult) -> list[Cell]:
     ]
 
 
-def _time(stamp: Timestamp) -> str:
-    return f"{stamp.ToDatetime(UTC):%Y-%m-%d %H:%M:%S}"
+def _time(stamp: Timestamp) -> datetime:
+    return stamp.ToDatetime().replace(microsecond=0)

@@ -2,14 +2,18 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from flask import Response
 
-Cell = str | float | None
+Cell = str | float | datetime | None
 
 _FORMULA_STARTS = tuple("=+-@")
+# Such as 007, 3-1 or 12e4, which would become another number or a date. 1234 comes to no harm.
+_MISREAD = re.compile(r"(?![1-9]\d{0,14}$|0$)\d[\d.,:/%eE -]*")
 
 
 def download(name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Response:
@@ -23,7 +27,7 @@ def download(name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -
 
 
 def _as_text(cell: str) -> str:
-    """On one line, with an apostrophe wherever a formula could begin.
+    """On one line, with an apostrophe wherever a spreadsheet would see something other than text.
 
     Where the list separator is a semicolon, Excel also begins a cell after each of those.
     """
@@ -33,4 +37,4 @@ def _as_text(cell: str) -> str:
 def _defused(text: str) -> str:
     """NFKC, since East Asian versions take the full-width signs too."""
     start = unicodedata.normalize("NFKC", text).lstrip(' "')
-    return f"'{text}" if start.startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if start.startswith(_FORMULA_STARTS) or _MISREAD.fullmatch(start) else text

@@ -33,11 +33,23 @@ class _Window(NamedTuple):
     start: int
     end: float
     rows: str
+    is_counted: bool = True
 
 
 def report(backend: Backend, request: pb.ListPerformanceRequest) -> pb.ListPerformanceResponse:
-    database = backend.database
     size, skip = checks.page_size(request.page_size), rows_to_skip(request.page_token)
+    reply = counted(backend, request, skip, size + 1)
+    if (shown := min(size, replies.fitting(reply.rows))) < len(reply.rows):
+        del reply.rows[shown:]
+        reply.next_page_token = str(skip + shown)
+    return reply
+
+
+def counted(
+    backend: Backend, request: pb.ListPerformanceRequest, skip: int, limit: int
+) -> pb.ListPerformanceResponse:
+    """Any number of rows, all of one moment."""
+    database = backend.database
     if (by := _BREAKDOWNS.get(request.breakdown or pb.BREAKDOWN_ARTICLE)) is None:
         message = "breakdown is unknown to this server. Set one, such as BREAKDOWN_STORY."
         raise invalid("OUT_OF_RANGE", message)
@@ -47,15 +59,12 @@ def report(backend: Backend, request: pb.ListPerformanceRequest) -> pb.ListPerfo
     )
     incomplete, window = is_incomplete(database), _window(backend, request, by)
     among = leaders.Among(window.rows, section, source)
-    found, total = leaders.page(database, among, by, skip, size + 1)
-    cards = articles.cards(database, {leader.most_read for leader in found[:size]})
-    rows = [_row(database, by, each, cards.get(each.most_read, Article())) for each in found[:size]]
-    del rows[replies.fitting(rows) :]
+    found, total = leaders.page(database, among, by, skip, limit)
+    cards = articles.cards(database, {leader.most_read for leader in found})
     reply = pb.ListPerformanceResponse(
-        rows=rows,
-        next_page_token=str(skip + len(rows)) if len(found) > len(rows) else "",
+        rows=[_row(database, by, each, cards.get(each.most_read, Article())) for each in found],
         total=performance_of(total),
-        incomplete=incomplete,
+        incomplete=incomplete or not window.is_counted,
     )
     reply.start_time.FromSeconds(max(window.start, 0))
     reply.end_time.FromSeconds(max(int(window.end), 0))
@@ -85,7 +94,7 @@ def _window(backend: Backend, request: pb.ListPerformanceRequest, by: By) -> _Wi
     rows = regional_totals.rows(
         range(end - length, end), backend.settings.crowd_size, region and region.number, only
     )
-    return _Window(end - length, end, rows)
+    return _Window(end - length, end, rows, is_counted=last_round > 0)
 
 
 def _row(sql: Sql, by: By, leader: Leader, top: Article) -> pb.PerformanceRow:

@@ -5,6 +5,8 @@ Its share of all reads is compared, so that the time of day makes no difference.
 
 import math
 
+from google.protobuf.duration_pb2 import Duration
+
 from dateline.server.actions import checks
 from dateline.server.actions.articles import number_of
 from dateline.server.backend import Backend
@@ -74,7 +76,7 @@ def _result(run: Run, article: Article, comparison: Comparison) -> pb.PromotionR
 
 def _stretch(stretch: Stretch) -> pb.PromotionStretch:
     return pb.PromotionStretch(
-        length={"seconds": stretch.seconds},
+        length=Duration(seconds=stretch.seconds),
         performance=performance_of(stretch.counts),
         all_reads=stretch.all_reads,
     )

@@ -74,7 +74,7 @@ def _minutes(run: Run, available_time: float, now: float) -> tuple[range, range 
     """During and before. A minute that was only partly promoted is in neither."""
     minute = Span.MINUTE
     start = -minute.floor(-max(run.start_time, available_time))
-    end = minute.floor(min(run.end_time, now + minute))
+    end = minute.floor(min(run.end_time, now + minute, run.start_time + FINAL_AFTER_SECONDS))
     length = min(max(end - start, 0), LONGEST_SECONDS)
     unpromoted_until = minute.floor(run.start_time)
     room = minute.floor(unpromoted_until - max(available_time, run.previous_end))

@@ -4,9 +4,11 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from dateline.server.store.database import Sql
+from dateline.server.store.regional_totals import OTHER_ARTICLES
 from dateline.server.store.totals import SUMS, Counts
 
 _NUMBERS = 2**32  # more than there are articles
+_ARTICLE = f"nullif(own.article, {OTHER_ARTICLES})"
 
 
 class By(Enum):
@@ -38,27 +40,27 @@ def page(sql: Sql, among: Among, by: By, skip: int, limit: int) -> tuple[list[Le
     key, name = by.value
     filters = {"section_key": among.section_key, "source_key": among.source_key}
     filters = {column: value for column, value in filters.items() if value is not None}
-    own = "region, article" if by is By.REGION else "article"
+    own = "region, article"
+    if by is not By.REGION:  # A region's other articles then count in the sum alone.
+        own, key = "article", f"CASE WHEN {_ARTICLE} IS NOT NULL THEN {key} END"
     tables = f"(SELECT {own}, {SUMS} FROM ({among.rows}) AS found GROUP BY {own}) AS own"
     if filters or by in (By.SECTION, By.SOURCE):
         tables += " LEFT JOIN labels ON labels.article = own.article"
     if by is By.STORY:
         tables += " LEFT JOIN enrichments ON enrichments.article = own.article"
     conditions = "".join(f" AND {column} = ?" for column in filters)
-    columns = ", ".join(Counts._fields)
-    query = (
-        f"WITH grouped AS (SELECT {key} AS name_key, min({name}) AS name, "
-        f"count(nullif(own.article, 0)) AS articles, {SUMS}, "
-        f"max(CASE WHEN own.article > 0 THEN reads * {_NUMBERS} + own.article ELSE 0 END) AS best "
-        f"FROM {tables} WHERE impressions + reads > 0{conditions} GROUP BY 1), "
-        "shown AS (SELECT * FROM grouped WHERE best > 0 OR ? = 1 "
-        "ORDER BY reads DESC, impressions DESC, name_key LIMIT ? OFFSET ?) "
-        f"SELECT shown.name_key, name, articles, best % {_NUMBERS}, "
-        f"{', '.join(f'shown.{c}' for c in Counts._fields)}, whole.* "
-        f"FROM (SELECT {SUMS} FROM (SELECT {columns} FROM grouped) AS every) AS whole "
-        "LEFT JOIN shown ON true ORDER BY shown.reads DESC, shown.impressions DESC, 1"
+    grouped = (
+        f"SELECT {key} AS name_key, min({name}) AS name, count({_ARTICLE}) AS articles, "
+        f"coalesce(max(reads * {_NUMBERS} + {_ARTICLE}) % {_NUMBERS}, 0) AS most_read, {SUMS} "
+        f"FROM {tables} WHERE impressions + reads > 0{conditions} GROUP BY 1"
     )
-    found = sql.run(query, [*filters.values(), int(by is By.REGION), limit, skip])
+    order = "ORDER BY shown.reads DESC, shown.impressions DESC, name_key"
+    shown = f"SELECT * FROM grouped AS shown WHERE name_key IS NOT NULL {order} LIMIT ? OFFSET ?"
+    query = (
+        f"WITH grouped AS ({grouped}) SELECT shown.*, whole.* FROM (SELECT {SUMS} FROM grouped) "
+        f"AS whole LEFT JOIN ({shown}) AS shown ON true {order}"
+    )
+    found = sql.run(query, [*filters.values(), limit, skip])
     width = len(Counts._fields)
     leaders = [
         Leader(key, name, articles, most_read, Counts._make(counts[:width]))

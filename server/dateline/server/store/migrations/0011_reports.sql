@@ -42,5 +42,6 @@ CREATE TABLE promotion_history (
 );
 CREATE INDEX promotion_history_by_article ON promotion_history (article, start_time);
 CREATE INDEX promotion_history_by_time ON promotion_history (start_time);
+CREATE INDEX promotion_history_unsettled ON promotion_history (start_time) WHERE comparison IS NULL;
 -- Format 1 did not note when a promotion began.
 INSERT INTO promotion_history SELECT article, start_time, end_time, promotion, NULL FROM promotions WHERE start_time > 0;
