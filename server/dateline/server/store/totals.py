@@ -106,14 +106,16 @@ def take_back(sql: Sql, positions: Sequence[int]) -> None:
     )
     for span in Span:
         sums = f"({_sums(span, counted)}) AS sums"
-        sql.run(
-            f"UPDATE totals SET {lowered} FROM {sums} WHERE span = {span} "
-            "AND totals.start_time = sums.start_time AND totals.article = sums.article"
-        )
-        sql.run(
-            f"DELETE FROM totals WHERE {' + '.join(_ADDS)} = 0 AND (span, start_time, article) "
+        # Without this, SQLite would go through every row of the span.
+        are_theirs = (
+            "(span, totals.start_time, totals.article) "
             f"IN (SELECT {span}, start_time, article FROM {sums})"
         )
+        sql.run(
+            f"UPDATE totals SET {lowered} FROM {sums} WHERE {are_theirs} "
+            "AND totals.start_time = sums.start_time AND totals.article = sums.article"
+        )
+        sql.run(f"DELETE FROM totals WHERE {are_theirs} AND {' + '.join(_ADDS)} = 0")
 
 
 def oldest(sql: Sql, span: Span) -> int | None:
