@@ -24,6 +24,7 @@ from dateline.v1 import (
     experiment_service_pb2,
     feed_service_pb2,
     reader_service_pb2,
+    report_service_pb2,
     source_service_pb2,
 )
 from tests.support import web
@@ -38,6 +39,7 @@ METHODS = {
         experiment_service_pb2,
         feed_service_pb2,
         reader_service_pb2,
+        report_service_pb2,
         source_service_pb2,
     )
     for service in module.DESCRIPTOR.services_by_name.values()

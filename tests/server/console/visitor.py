@@ -10,6 +10,8 @@ from tests.support import ADMIN
 
 PAGES = [
     "/",
+    "/performance",
+    "/performance/promotions",
     "/articles",
     "/promotions",
     "/sources",

@@ -15,6 +15,7 @@ from dateline.server.console import (
     experiments,
     formats,
     overview,
+    performance,
     promotions,
     readers,
     sources,
@@ -22,19 +23,16 @@ from dateline.server.console import (
 )
 from dateline.server.console.access import Door
 from dateline.server.console.context import Console
-from dateline.server.console.surveys import Survey, traffic
 from dateline.server.errors import ApiError
 
 
 def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     site = Flask(__name__)
-    site.extensions["console"] = Console(
-        backend, metrics, started, Survey(partial(traffic, backend))
-    )
+    site.extensions["console"] = Console(backend, metrics, started)
     site.jinja_env.filters.update(formats.FILTERS)
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     Door(site, backend, started)
-    for part in (overview, articles, article, promotions, sources, readers, topics, experiments):
+    for part in (overview, performance, articles, article, promotions, sources, readers, topics, experiments):
         site.register_blueprint(part.pages)
     site.register_error_handler(ApiError, _refused)
     site.register_error_handler(HTTPException, _failed)
