@@ -6,6 +6,9 @@ BIN := $(VENV)/bin
 PROTOS := $(wildcard protos/dateline/v1/*.proto)
 PROTOS_OUT ?= protos
 
+# pip leaves the bytecode to the first import. With this set, each process would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-bounds test-postgres test-encoder lint check-installs protos
 
 demo: $(VENV)/.run

@@ -16,6 +16,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from dateline.model.compilers import KernelCompiler, PartCompiler
 from dateline.model.kernel_cache import KernelCache
 
 Array = NDArray[Any]
@@ -26,7 +27,8 @@ F32: Any = np.float32
 I64: Any = np.int64
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {"fastmath": _FASTMATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -99,7 +101,9 @@ def borrowed(_: Any, value: Any) -> Any:
 
 
 def _jitable(function: Function, is_leaf: bool) -> Function:
-    jit = register_jitable(no_cfunc_wrapper=True, _nrt=not is_leaf, forceinline=True, **_OPTIONS)
+    jit = register_jitable(
+        pipeline_class=PartCompiler, _nrt=not is_leaf, forceinline=True, **_OPTIONS
+    )
     return cast(Function, jit(function))
 
 
@@ -107,7 +111,9 @@ def _cached(function: Function, nogil: bool) -> Function:
     # numba names its cache files after the function, and checks only that function's own file. A
     # kernel holds the code and constants of other files too, and a stale one can crash the process.
     function.__qualname__ += f"_{_model_digest()}"
-    dispatcher = numba.njit(nogil=nogil, _nrt=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(pipeline_class=KernelCompiler, nogil=nogil, _nrt=True, **_OPTIONS)(
+        function
+    )
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 

@@ -158,6 +158,9 @@ _remembered_words = lru_cache(maxsize=1 << 16)(_words)
 
 def _surfaces(piece: str, code: str) -> Iterator[str]:
     """The words of a piece as they are written."""
+    if piece.isascii() and piece.isalpha():  # as most are
+        yield piece
+        return
     apostrophe = " " if code in _APOSTROPHE_SPLITS else "'"
     piece = _normalise(piece).replace("’", "'").replace("ʼ", "'").replace("'", apostrophe)
     for unspaced, word in _WORDS.findall(piece):

@@ -1,8 +1,6 @@
 """`dateline import`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import IO, TYPE_CHECKING, Any
 
 import click
@@ -15,16 +13,6 @@ from dateline.server.settings import Settings
 
 if TYPE_CHECKING:
     from dateline.server.cli.import_screen import Screen
-
-
-@contextmanager
-def _libraries_frozen() -> Iterator[None]:
-    """Each batch sets off the garbage collector, which need not go through the libraries."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 @click.command()
@@ -76,7 +64,7 @@ def _add(
     from dateline.server.files.links import ArticleLinks
 
     counts = ImportCounts()
-    with closing(Backend(settings)) as backend, _libraries_frozen():
+    with closing(Backend(settings)) as backend:
         links = ArticleLinks.stored(backend.database)
         try:
             for path in paths:

@@ -1,5 +1,7 @@
 """The `dateline` command. Each file in this folder that is listed here defines one `command`."""
 
+import atexit
+import gc
 import importlib
 import os
 from typing import Any
@@ -26,6 +28,10 @@ COMMANDS = {
 # numpy reads these as it loads. Its threads would spin against the other workers and the learner.
 for _library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
     os.environ.setdefault(f"{_library}_THREADS", "1")
+
+# The collector would walk through the libraries as they load, at each batch of rows, and at exit.
+gc.set_threshold(20_000)
+atexit.register(gc.freeze)
 
 
 class _Commands(click.Group):
