@@ -6,7 +6,6 @@ from collections import Counter
 
 from dateline.model.events import Kind
 from dateline.model.papers import stpm
-from dateline.server.console import surveys
 from dateline.server.learning import checkpoint
 from dateline.server.state import places
 from dateline.server.store import log, models, reader_models

@@ -1,18 +1,17 @@
 """Finding articles, and retracting them."""
 
-from itertools import chain, islice
+from itertools import islice
 
 import structlog
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dateline.server.actions import articles, checks
+from dateline.server.actions import articles
 from dateline.server.console import entries
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
 from dateline.server.console.roles import EVERY_ROLE, open_to
 from dateline.server.feed import search
 from dateline.server.roles import Role
-from dateline.server.store import articles as stored
 from dateline.server.store import reports
 from dateline.server.store.database import last_number
 
@@ -75,14 +74,13 @@ def changed(number: int, action: str, message: str) -> ResponseReturnValue:
 def found_by(
     query: str, limit: int, after: int = LARGEST_NUMBER, retracted: bool = False
 ) -> list[int]:
-    """The article with this id and those with these words, best first, from after one of them."""
-    database = backend().database
-    by_id = list(stored.numbers_of(database, [query]).values())
-    by_words = search.matches(backend().state, query[: checks.NAME_BYTES])
-    found = chain(by_id, (number for number in by_words if number not in by_id))
+    """What an editor means by an id, a link or words, best first, from after one of them."""
+    found = search.look_up(backend().state, query)
     if after != LARGEST_NUMBER:
         next((number for number in found if number == after), None)
     if retracted:
-        hidden = set(reports.articles_before(database, LARGEST_NUMBER, True, LARGEST_NUMBER))
+        hidden = set(
+            reports.articles_before(backend().database, LARGEST_NUMBER, True, LARGEST_NUMBER)
+        )
         return list(islice(filter(hidden.__contains__, found), limit))
     return list(islice(found, limit))

@@ -7,7 +7,6 @@ from prometheus_client.registry import Collector
 
 from dateline.model.geo import NO_FIX
 from dateline.server.backend import Backend
-from dateline.server.console.surveys import Survey
 from dateline.server.feed.query import FeedQuery
 
 LARGEST_NUMBER = 2**53

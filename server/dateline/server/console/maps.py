@@ -16,6 +16,10 @@ _COLUMNS, _ROWS = 11, 7
 SHAPE = _COLUMNS / _ROWS
 _CELLS = (np.array(list(product(range(_COLUMNS), range(_ROWS)))) + 0.5) / [_COLUMNS, _ROWS]
 UNSEEN = -1  # the topic of a read that the model has not seen
+_TOPIC_COLOURS = (
+    *("#1f6fb2", "#c8442c", "#2c8a5b", "#8a56ac", "#a36b00"),
+    *("#0f8a96", "#c2437f", "#6b7d1c", "#8a5a3c", "#4a55c4"),
+)
 
 
 class Drawing(NamedTuple):
@@ -92,3 +96,7 @@ def _marks(places: Array) -> list[Mark]:
         penalties[cell] = np.inf
         marks.append(Mark(k + 1, places[k].tolist(), _CELLS[cell].tolist()))
     return marks
+
+
+def colour(topic: int) -> str:
+    return _TOPIC_COLOURS[topic % len(_TOPIC_COLOURS)]

@@ -1,6 +1,7 @@
 """A reader's feeds as their app gets them, and why an article is missing from one."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from dateline.model.ranking.signals import SIGNALS
@@ -58,7 +59,7 @@ def why_not(
     state: State, reader: Reader, request: pb.RecommendRequest, name: str, text: str, chosen: int
 ) -> Answer:
     """About the best match for a text, unless the number of another was chosen."""
-    if not (numbers := search.look_up(state, text, _MOST_MATCHES)):
+    if not (numbers := list(islice(search.look_up(state, text), _MOST_MATCHES))):
         return Answer(is_deleted=bool(articles.numbers_of(state.database, [tombstone_id(text)])))
     cards = articles.cards(state.database, numbers)
     article = cards.pop(chosen if chosen in cards else numbers[0])

@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 
 from dateline.model.geo import NO_FIX
 from dateline.server.actions.articles import is_tombstone
-from dateline.server.console import atlas, maps, plots, reader_feeds, reader_form
+from dateline.server.console import atlas, maps, reader_feeds, reader_form
 from dateline.server.console.atlas import Atlas
 from dateline.server.console.context import LARGEST_NUMBER, backend, number_asked
 from dateline.server.console.reader_feeds import OWN
@@ -42,7 +42,7 @@ def _for_templates() -> dict[str, Any]:
     return {
         "most_reads": MOST_READS,
         "says": reader_feeds.SAYS,
-        "colour": plots.colour,
+        "colour": maps.colour,
         "maps": maps,
         "is_tombstone": is_tombstone,
     }

@@ -1,7 +1,5 @@
 """The pages, put together."""
 
-from functools import partial
-
 from flask import Flask, render_template
 from flask.typing import ResponseReturnValue
 from grpc import StatusCode
@@ -32,7 +30,17 @@ def build(backend: Backend, metrics: Collector, started: float) -> Flask:
     site.jinja_env.filters.update(formats.FILTERS)
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     Door(site, backend, started)
-    for part in (overview, performance, articles, article, promotions, sources, readers, topics, experiments):
+    for part in (
+        overview,
+        performance,
+        articles,
+        article,
+        promotions,
+        sources,
+        readers,
+        topics,
+        experiments,
+    ):
         site.register_blueprint(part.pages)
     site.register_error_handler(ApiError, _refused)
     site.register_error_handler(HTTPException, _failed)

@@ -17,6 +17,7 @@ from dateline.server.store import articles, search
 from dateline.server.store.search import all_of, any_of
 
 MOST_MATCHES = 20_000
+_LOOKED_UP_CHARACTERS = 256
 _MOST_VALUES = 64  # A filter's longer lists are left to the scope.
 
 
@@ -28,15 +29,12 @@ def rank(text: str, entitlements: Collection[str] | None, query: FeedQuery, size
     )
 
 
-def look_up(state: State, text: str, most: int) -> list[int]:
+def look_up(state: State, text: str) -> Iterator[int]:
     """What a person means by a text: the article with that id, those at that link, or matches."""
-    if found := articles.numbers_of(state.database, [text]):
-        return list(found.values())
-    if link := canonical_link(text):
-        linked = search.newest(state.database, _any(Field.LINK, [link]), -math.inf, math.inf)
-        if numbers := list(islice(linked, most)):
-            return numbers
-    return list(islice(matches(state, text), most))
+    found = list(articles.numbers_of(state.database, [text]).values())
+    if not found and (link := canonical_link(text)):
+        found = list(search.newest(state.database, _any(Field.LINK, [link]), -math.inf, math.inf))
+    return iter(found) if found else matches(state, text[:_LOOKED_UP_CHARACTERS])
 
 
 def matches(
