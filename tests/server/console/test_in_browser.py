@@ -102,7 +102,8 @@ def test_a_mistyped_point_gets_a_message(page):
 def test_every_page_shows_the_demos_data_and_fits(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     for path in [*PAGES, "/readers/1", "/articles/1", "/sources/new"]:
-        go(page, path)
+        # The simulated weeks end before yesterday.
+        go(page, f"{path}?period=week" if path == "/performance" else path)
         empty = page.locator(".empty-title").all_inner_texts()
         assert empty == (
             {"/sources": ["No sources"], "/promotions": ["Nothing is promoted"]}.get(path, [])

@@ -38,7 +38,9 @@ def test_each_keys_role_limits_what_it_sees(town, browse):
     for role, (paths, buttons) in expected.items():
         page = browse(town, key=key_for(town, role))
         links = page.get_by_label("Pages").get_by_role("link").all()
-        assert [link.get_attribute("href") for link in links] == paths
+        assert [link.get_attribute("href") for link in links] == [
+            path for path in paths if path.count("/") == 1
+        ]
         for path in [*PAGES[1:], "/readers/1", "/sources/new"]:
             assert page.goto(path).status == (200 if path in paths else 403), (role, path)
         page.goto("/articles/1")

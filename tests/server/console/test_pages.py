@@ -188,7 +188,8 @@ def test_bad_input_gets_a_message(operator):
         "before=-1&only=x&q=%00%ff" + "+a" * 999,
     ]:
         for path in [*PAGES, "/articles/1"]:
-            assert operator.get(f"{path}?{query}").status == 200
+            is_foreign_token = path == "/experiments" and "before" in query
+            assert operator.get(f"{path}?{query}").status == (400 if is_foreign_token else 200)
     for path in ["/readers/0", f"/readers/{huge}", f"/readers/{2**53}"]:
         assert operator.get(path).status == 404
     for at in ["home", "91, 0", "nan, 1", "1", "52,37, 4,89"]:
