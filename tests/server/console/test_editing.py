@@ -1,10 +1,12 @@
 """An editor's work on articles, in a browser."""
 
 from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 
 from tests.server.console.browser import press
+from tests.server.console.visitor import signed_in
 from tests.server.in_process import DAY, HOUR, ids_in, stories, story
 from tests.server.news import HOBART, get, news, places_of, quake
 from tests.support import NOW, Server
@@ -89,6 +91,25 @@ def test_a_promotion_says_who_will_get_it(server, browse):
     assert not {"later", "old", "pulled"} & {*before}
     assert "nothing in the default feed, which is Latest" in promote(page, before[-1], "Boost")
     assert server.feed() == before
+
+
+def test_a_promotion_names_the_arms_that_it_does_not_reach(server):
+    operator, form = signed_in(server), {"boost": 1000, "end": "2025-06-16T00:00"}
+    blend = {"strategy": "STRATEGY_BLEND"}
+    arms = {
+        "Blend with “Editor’s pick” off": blend | {"signals_off": ["REASON_CODE_EDITORS_PICK"]},
+        "Blend without location": {"strategy": "STRATEGY_BLEND_WITHOUT_LOCATION"},
+    }
+    for n, (name, arm) in enumerate(arms.items()):
+        server.call("StartExperiment", name=f"arms-{n}", arms=[arm, arm])
+        for kind, area in product(["boost", "pin"], ["", "Hobart"]):
+            last = server.feed(location=HOBART, page_size=12)[-1]
+            path = operator.get(f"/articles/by-id?id={last}").path
+            page = operator.post(f"{path}/promote", kind=kind, area=area, **form)
+            has_risen = last in server.feed(location=HOBART, page_size=12)[:3]
+            operator.post(f"{path}/end-promotion")
+            assert (f"nothing in the default feed, which is {name}." in page.text) != has_risen
+        server.call("StopExperiment", name=f"arms-{n}")
 
 
 def test_pins_are_put_in_order_under_breaking_news(server, browse):

@@ -189,6 +189,20 @@ def test_the_feed_is_the_one_that_the_app_gets(berlin, visit):
     assert agrees(20, page_size=5)
 
 
+def test_an_arm_that_switches_signals_off_is_named(berlin, visit):
+    arm = {"strategy": "STRATEGY_BLEND", "signals_off": ["REASON_CODE_TRENDING"]}
+    berlin.call("StopExperiment", name="1")
+    berlin.call("StartExperiment", name="calm", arms=[arm, arm])
+    try:
+        page, name = visit(), "Blend with “Trending” off"
+        assert f"{name}, by the experiment calm" in page.inner_text(".settings")
+        why_not(page, "rumour")
+        assert page.text_content("#answer .kicker").endswith(f"Their own feed: {name}")
+    finally:
+        berlin.call("StopExperiment", name="calm")
+        berlin.call("StartExperiment", name="again", arms=[{"strategy": "STRATEGY_BLEND"}] * 2)
+
+
 def test_an_explanation_is_in_plain_words(visit):
     page = visit()
     page.locator(".feed summary").first.click()

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from dateline.v1.admin_service_pb2 import VERDICT_SHOWN, Cause, Verdict
 from tests.server.in_process import DAY, STRATEGIES, ids_in, pages, reads, stories, story
 from tests.server.news import QUAKE, quake
@@ -103,7 +105,26 @@ def test_what_an_article_lost_its_slot_to(server):
     says(server, "sports-7", "PINS", "Pinned", **ann)
 
 
-def test_verdicts_agree_with_the_feed_whatever_is_asked(server):
+def switch_off(server, *groups):
+    arm = {"strategy": "STRATEGY_BLEND", "signals_off": [f"REASON_CODE_{g}" for g in groups]}
+    server.call("StartExperiment", name="off", arms=[arm, arm])
+
+
+def test_a_signal_that_the_readers_arm_switches_off_has_no_part_in_the_answer(server):
+    server.record(reads("ann", "sports", range(6)))
+    server.call("PromoteArticle", promotion={"article_id": "finance-0", "boost": 1000})
+    ann = {"reader_id": "ann", "page_size": 3}
+    says(server, "finance-0", "SHOWN", "number 1", **ann)
+    switch_off(server, "EDITORS_PICK")
+    why = explain(server, "finance-0", **ann)
+    assert cause(why) == "LOW_SCORE"
+    assert [each.share for each in why.recommendation.signals if each.name == "promotion"] == [0]
+
+
+@pytest.mark.parametrize("off", [(), ("TRENDING", "FRESH", "INTERESTS", "EDITORS_PICK")])
+def test_verdicts_agree_with_the_feed_whatever_is_asked(server, off):
+    if off:
+        switch_off(server, *off)
     rng = random.Random(18)
     extra = quake() + stories(3, time=NOW, prefix="de-", language="de", source="Tabloid")
     server.publish(extra)

@@ -15,7 +15,7 @@ from dateline.server.feed import strategies
 from dateline.server.learning.experiments import LATE_SECONDS, results
 from dateline.server.roles import Role
 from dateline.server.settings.ranking import MOST_ARMS
-from dateline.server.store.experiments import Arm, Experiment
+from dateline.server.store.experiments import Experiment
 from dateline.v1 import experiment_service_pb2 as pb
 from dateline.v1.feed_service_pb2 import STRATEGY_UNSPECIFIED
 
@@ -78,7 +78,7 @@ def _page(shown: Experiment | None, problem: str = "") -> str:
         fewest=FEWEST_READERS,
         late=LATE_SECONDS,
         outcomes=pb,
-        arm_name=_arm_name,
+        arm_name=formats.arm_name,
         moment=_moment,
     )
 
@@ -100,11 +100,6 @@ def _arms_asked() -> list[pb.ExperimentArm]:
             except KeyError:
                 abort(400, "That strategy or group of signals is unknown. Reload the page.")
     return arms
-
-
-def _arm_name(arm: Arm) -> str:
-    off = ", ".join(f"“{formats.words(group.name)}”" for group in arm.groups_off)
-    return formats.words(arm.strategy) + (f" with {off} off" if off else "")
 
 
 def _moment(time: float) -> str:

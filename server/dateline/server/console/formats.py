@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from dateline.server.console.context import backend
+from dateline.server.store.experiments import Arm
 from dateline.v1.article_pb2 import Article
 from dateline.v1.common_pb2 import Locality
 from dateline.v1.feed_service_pb2 import ReasonCode
@@ -79,6 +80,12 @@ def distance(meters: float) -> str:
 def words(name: str) -> str:
     """A strategy's or a cause's name, for people."""
     return _SPELLINGS.get(name) or name.replace("_", " ").capitalize()
+
+
+@_filter
+def arm_name(arm: Arm) -> str:
+    off = ", ".join(f"“{words(group.name)}”" for group in arm.groups_off)
+    return words(arm.strategy) + (f" with {off} off" if off else "")
 
 
 @_filter

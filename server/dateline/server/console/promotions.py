@@ -5,6 +5,7 @@ from typing import NamedTuple
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
+from dateline.model.ranking.reasons import Reason
 from dateline.server.actions import promotions, typed_places
 from dateline.server.console import entries, formats, forms
 from dateline.server.console.articles import changed
@@ -12,8 +13,9 @@ from dateline.server.console.context import backend, number_asked
 from dateline.server.console.entries import Entry
 from dateline.server.console.roles import open_to
 from dateline.server.errors import invalid
-from dateline.server.feed import blend, strategies
+from dateline.server.feed import strategies
 from dateline.server.feed.promotions import order
+from dateline.server.feed.strategies import Strategy
 from dateline.server.fixes import radius_of
 from dateline.server.roles import Role
 from dateline.server.state import localities
@@ -22,7 +24,7 @@ from dateline.v1.catalog_service_pb2 import Promotion
 
 pages = Blueprint("promotions", __name__)
 
-KINDS = {"breaking": "Breaking news", "pin": "Pin", "boost": "Boost"}
+_KINDS = "breaking", "pin", "boost"
 _USUAL_BOOST = 3
 
 
@@ -40,7 +42,7 @@ class Form(NamedTuple):
 @open_to(Role.EDIT, Role.ANALYSIS)
 def index() -> str:
     running = stored.running(backend().database, backend().now())
-    listed: dict[str, list[tuple[Entry, str]]] = {kind: [] for kind in KINDS}
+    listed: dict[str, list[tuple[Entry, str]]] = {kind: [] for kind in _KINDS}
     for entry in entries.load(sorted(running, key=lambda number: order(running[number]))):
         if entry.promotion:
             listed[kind_of(entry.promotion)].append((entry, audience(entry, entry.promotion)))
@@ -78,7 +80,7 @@ def start(number: int) -> ResponseReturnValue:
     """Start the promotion that the form describes, or change the one that is running."""
     entry, form = entries.one(number), request.form
     old, kind = entry.promotion or Promotion(), form.get("kind", "")
-    if kind not in KINDS:
+    if kind not in _KINDS:
         raise invalid("FIELD_REQUIRED", "Choose breaking news, a pin or a boost.")
     new = Promotion(
         article_id=entry.article.id,
@@ -117,18 +119,28 @@ def audience(entry: Entry, promotion: Promotion) -> str:
 
 
 def _effect(promotion: Promotion) -> str:
-    who = _readers(promotion)
-    if promotion.pinned:
-        return f"leads the default feed and the top stories for {who}, until they have read it."
-    usual = strategies.by_default(backend().state)
-    others = [formats.words(each.name) for each in usual if each.rank is not blend.rank]
-    if len(others) == len(usual):
-        return (
-            f"does nothing in the default feed, which is {' or '.join(others)}. It ranks higher "
-            f"for {who} only where the app asks for the blend."
+    who, usual = _readers(promotion), strategies.by_default(backend().state)
+    ignoring = [formats.arm_name(each.arm) for each in usual if not _heeds(each, promotion)]
+    if len(ignoring) == len(usual):
+        elsewhere = (
+            f"It leads the top stories for {who}."
+            if promotion.pinned
+            else f"It ranks higher for {who} only where the app asks for the blend."
         )
-    but = f", but not in the experiment’s {' or '.join(others)}" if others else ""
+        return f"does nothing in the default feed, which is {' or '.join(ignoring)}. {elsewhere}"
+    but = f", but not in the experiment’s {' or '.join(ignoring)}" if ignoring else ""
+    if promotion.pinned:
+        until = "until they have read it"
+        return f"leads the default feed and the top stories for {who}, {until}{but}."
     return f"ranks higher in the default feed for {who}{but}."
+
+
+def _heeds(strategy: Strategy, promotion: Promotion) -> bool:
+    """Breaking news needs no fix, since it goes by the reader's own places too."""
+    if promotion.HasField("area") and not (strategy.uses_fix or promotion.breaking):
+        return False
+    takes_boosts = strategy.has_signals and Reason.EDITORS_PICK not in strategy.arm.groups_off
+    return promotion.pinned or takes_boosts
 
 
 def _readers(promotion: Promotion) -> str:

@@ -12,6 +12,7 @@ from dateline.server.feed.calls import plan_feed
 from dateline.server.feed.plan import fill, reply
 from dateline.server.state import Reader, State
 from dateline.server.store import articles
+from dateline.server.store.experiments import Arm
 from dateline.v1 import feed_service_pb2 as pb
 from dateline.v1.admin_service_pb2 import (
     VERDICT_SHOWN,
@@ -28,7 +29,7 @@ _MOST_MATCHES = 6
 
 class Column(NamedTuple):
     asked_for: str  # a strategy's name, or OWN
-    strategy: str  # the one that ranked it
+    arm: Arm  # what ranked it
     size: int
     entries: Sequence[pb.Recommendation]  # the first of them
 
@@ -52,7 +53,7 @@ def column(state: State, reader: Reader, request: pb.RecommendRequest, name: str
     plan.query.explains = True
     page = fill(plan)
     shown = pb.RecommendResponse.FromString(reply(plan, page.first(_MOST_SHOWN)))
-    return Column(name, plan.strategy.name, len(page.rows), shown.recommendations)
+    return Column(name, plan.strategy.arm, len(page.rows), shown.recommendations)
 
 
 def why_not(

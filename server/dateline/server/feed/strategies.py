@@ -8,6 +8,7 @@ from dateline.server.feed import blend, plain, sood_kaur, yoon
 from dateline.server.feed.page import Page
 from dateline.server.feed.query import FeedQuery
 from dateline.server.state import State
+from dateline.server.store.experiments import Arm
 from dateline.v1 import feed_service_pb2 as pb
 
 
@@ -20,6 +21,10 @@ class Strategy(NamedTuple):
     @property
     def has_signals(self) -> bool:
         return self.rank is blend.rank
+
+    @property
+    def arm(self) -> Arm:
+        return Arm(self.name, self.off)
 
 
 STRATEGIES = {
@@ -51,15 +56,17 @@ def chosen(state: State, asked_for: pb.Strategy.ValueType, reader_id: str) -> tu
     if asked_for:
         return numbered(asked_for), ""
     if (experiment := state.experiment) and experiment.is_running:
-        arm = experiment.arms[experiment.arm_of(reader_id)]
-        strategy = STRATEGIES[arm.strategy]
-        return strategy._replace(off=arm.off) if arm.off else strategy, experiment.name
+        return _of_arm(experiment.arms[experiment.arm_of(reader_id)]), experiment.name
     return STRATEGIES[state.settings.strategy], ""
 
 
 def by_default(state: State) -> list[Strategy]:
     """Those that some reader gets when the request names none."""
-    names: list[str] = [state.settings.strategy]
     if (experiment := state.experiment) and experiment.is_running:
-        names = [arm.strategy for arm in experiment.arms]
-    return [STRATEGIES[name] for name in dict.fromkeys(names)]
+        return [*map(_of_arm, dict.fromkeys(experiment.arms))]
+    return [STRATEGIES[state.settings.strategy]]
+
+
+def _of_arm(arm: Arm) -> Strategy:
+    strategy = STRATEGIES[arm.strategy]
+    return strategy._replace(off=arm.off) if arm.off else strategy
