@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from dateline.server.actions.checks import LAST_SECOND
 from tests.server.console.browser import press
 from tests.server.console.visitor import signed_in
 from tests.server.in_process import DAY, HOUR, ids_in, stories, story
@@ -69,6 +70,30 @@ def test_a_promotion_shows_its_exact_end_in_the_editors_zone_and_can_be_changed(
     assert promotion(server) == changed
     press(page, "End promotion")
     assert not server.call("ListPromotions").promotions
+
+
+def test_a_change_keeps_the_seconds_that_the_form_does_not_show(server, browse):
+    end = {"seconds": NOW + HOUR + 7, "nanos": 5000}
+    server.call("PromoteArticle", promotion={"article_id": "sports-0", "boost": 2, "end_time": end})
+    page, before = browse(server, "/articles/by-id?id=sports-0"), promotion(server)
+    page.get_by_label("Times as likely").fill("1,5")
+    press(page, "Change")
+    assert "such as 2.5" in page.get_by_role("alert").inner_text()
+    page.get_by_label("Times as likely").fill("1.5")
+    press(page, "Change")
+    assert (promotion(server).boost, promotion(server).end_time) == (1.5, before.end_time)
+
+
+def test_the_first_and_the_last_year_break_no_page(server, browse):
+    server.publish(
+        [story("first", "sports", -62_135_596_800), story("last", "sports", LAST_SECOND)]
+    )
+    page = browse(server, "/articles/by-id?id=first", timezone_id="America/Los_Angeles")
+    assert page.get_attribute(".lead time", "datetime") == "0001-01-01T00:00Z"
+    page.goto("/articles/by-id?id=last")
+    page.get_by_label("Until").fill("9999-12-31T23:59")
+    press(page, "Promote")
+    assert promotion(server).end_time.seconds == LAST_SECOND
 
 
 def test_a_promotion_says_who_will_get_it(server, browse):

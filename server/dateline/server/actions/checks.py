@@ -15,7 +15,7 @@ NAME_BYTES = 256  # a reader's or an event's id, a category, a source or a tag
 LANGUAGE_BYTES = 64
 
 # The years 1 to 9999, and 10,000 years: what a Timestamp and a Duration may hold.
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
+_FIRST_SECOND, LAST_SECOND = -62_135_596_800, 253_402_300_799
 _LONGEST_SECONDS = 315_576_000_000
 
 
@@ -95,7 +95,7 @@ def foreign_page_token() -> ApiError:
 def moment(field: str, stamp: Timestamp) -> float:
     """Seconds since the Unix epoch."""
     seconds, nanos = stamp.seconds, stamp.nanos
-    if not (_FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < 1_000_000_000):
+    if not (_FIRST_SECOND <= seconds <= LAST_SECOND and 0 <= nanos < 1_000_000_000):
         message = (
             f"{field} is not a time. Give seconds (not milliseconds) since 1970, within the years "
             "1 to 9999, and nanos from 0 to 999,999,999."

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from dateline.server.actions import checks
 from dateline.server.console.context import backend
 from dateline.server.store.experiments import Arm
 from dateline.v1.article_pb2 import Article
@@ -61,7 +62,8 @@ def relative(time: float, now: float | None = None) -> str:
 
 @_filter
 def utc(time: float, form: str = "%Y-%m-%dT%H:%M") -> str:
-    return datetime.fromtimestamp(time, UTC).strftime(form)
+    when = datetime.fromtimestamp(min(time, checks.LAST_SECOND), UTC)
+    return when.strftime(form.replace("%Y", f"{when.year:04}"))  # Linux would not pad the year 1.
 
 
 @_filter

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dateline.model.ranking.reasons import Reason
-from dateline.server.actions import promotions, typed_places
+from dateline.server.actions import checks, promotions, typed_places
 from dateline.server.console import entries, formats, forms
 from dateline.server.console.articles import changed
 from dateline.server.console.context import backend, number_asked
@@ -89,9 +89,15 @@ def start(number: int) -> ResponseReturnValue:
         boost=form.get("boost", 0.0, float),
         position=old.position if kind == kind_of(old) else 0,
     )
-    if (end_time := forms.moment("end")) <= backend().now():
+    if kind == "boost" and not 1 < new.boost <= promotions.MAX_BOOST:
+        message = f"Give a boost above 1 and up to {promotions.MAX_BOOST:,}, such as 2.5."
+        raise invalid("OUT_OF_RANGE", message)
+    new.end_time.seconds = min(int(forms.moment("end")), checks.LAST_SECOND)
+    # The form shows no seconds, and pins with no position are in the order of their ends.
+    if new.end_time.seconds // 60 == old.end_time.seconds // 60:
+        new.end_time.CopyFrom(old.end_time)
+    if new.end_time.seconds <= backend().now():
         raise invalid("INVALID_TIME", "That end has passed. Give a later one.")
-    new.end_time.FromSeconds(int(end_time))
     if old.HasField("area") and form.get("area") == typed_places.as_typed(old.area):
         new.area.CopyFrom(old.area)
     elif typed := form.get("area", "").strip():
