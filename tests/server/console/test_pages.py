@@ -224,3 +224,18 @@ def test_a_bad_form_about_an_article_gets_a_message(town, operator):
     for action in ["places", "story?beside=9999", "story?beside=x", "reorder?before=2"]:
         assert operator.post(f"/articles/1/{action}", main="gone").status == 400
     assert operator.post("/articles/9999/retract").status == 404
+
+
+def test_a_deleted_article_leaves_the_totals_and_takes_no_change(town, operator):
+    def stored():
+        return operator.get("/").texts("//dt[.='Live articles']/..//small")
+
+    before = stored()
+    town.publish([{"id": "libel", "title": "Libel"}])
+    path = operator.get("/articles/by-id?id=libel").path
+    assert stored() != before
+    town.call("DeleteArticles", article_ids=["libel"])
+    assert stored() == before
+    for action in ["restore", "retract", "promote"]:
+        page = operator.post(f"{path}/{action}", kind="pin", end="2025-06-16T00:00")
+        assert "has been deleted" in page.text

@@ -129,7 +129,7 @@ def test_why_not_finds_an_article_by_its_id_link_or_words(berlin, visit):
 
     assert why_not(page, "sports-1") == "The reader has already read it."
     assert "No article has" in why_not(page, "https://tabloid.example/news/quokka?page=2")
-    berlin.publish([{"id": "libel", "title": "Libel"}])
+    berlin.publish([{"id": "libel", "title": "Libel"}, {"id": "suit", "title": "A libel suit"}])
     berlin.call("DeleteArticles", article_ids=["libel"])
     assert "deleted" in why_not(page, "libel")
     assert "?" not in page.url

@@ -139,6 +139,7 @@ def test_what_an_edit_starts_from(filled):
         ["gone"],
         [],
     ]
+    assert articles.count_under(filled, "go") == 1
 
 
 def test_search(filled, monkeypatch):

@@ -32,7 +32,8 @@ TEXT_BYTES = {
     "image_url": 4096,
     "source": checks.NAME_BYTES,
 }
-_TOMBSTONE = re.compile("deleted:[0-9a-f]{32}")
+TOMBSTONE_PREFIX = "deleted:"
+_TOMBSTONE = re.compile(TOMBSTONE_PREFIX + "[0-9a-f]{32}")
 # A large batch is stored in several commits, so that events never wait long for their turn.
 _COMMIT_ARTICLES = 100
 _COMMIT_BYTES = 4 << 20
@@ -112,7 +113,7 @@ def tombstone_id(article_id: str) -> str:
     """What a deleted article goes by. An id is often a link, which repeats the headline."""
     if is_tombstone(article_id):
         return article_id
-    return "deleted:" + hashlib.sha256(article_id.encode()).hexdigest()[:32]
+    return TOMBSTONE_PREFIX + hashlib.sha256(article_id.encode()).hexdigest()[:32]
 
 
 def is_tombstone(article_id: str) -> bool:

@@ -44,14 +44,14 @@ def index() -> str:
 @pages.post(f"{entries.ARTICLE}/retract")
 @open_to(Role.PUBLISH, Role.EDIT)
 def retract(number: int) -> ResponseReturnValue:
-    articles.retract(backend(), [entries.one(number).article.id])
+    articles.retract(backend(), [entries.changeable(number).article.id])
     return changed(number, "retract", "Retracted. It is in no feed until you restore it.")
 
 
 @pages.post(f"{entries.ARTICLE}/restore")
 @open_to(Role.PUBLISH, Role.EDIT)
 def restore(number: int) -> ResponseReturnValue:
-    articles.restore(backend(), [entries.one(number).article.id])
+    articles.restore(backend(), [entries.changeable(number).article.id])
     return changed(number, "restore", "Restored.")
 
 

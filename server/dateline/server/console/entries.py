@@ -45,3 +45,13 @@ def load(numbers: Sequence[int]) -> list[Entry]:
 
 def one(number: int) -> Entry:
     return next(iter(load([number])), None) or abort(404, "There is no such article.")
+
+
+def changeable(number: int) -> Entry:
+    """For a form, which may be from before the article was deleted."""
+    entry = one(number)
+    return (
+        abort(410, "Nothing was done: the article has been deleted.")
+        if entry.status == "Deleted"
+        else entry
+    )

@@ -13,12 +13,13 @@ from prometheus_client import Metric
 from dateline.model.decay import DAY
 from dateline.model.ranking.score import ARRIVING, IN_VISIT
 from dateline.model.ranking.signals import SIGNALS
+from dateline.server.actions.articles import TOMBSTONE_PREFIX
 from dateline.server.console import trouble
 from dateline.server.console.context import anyone, backend, console
 from dateline.server.console.roles import open_to
 from dateline.server.roles import Role
 from dateline.server.state.specs import CHECKPOINT, CLUSTERS, CONTENT, WEIGHTS
-from dateline.server.store import reader_models, reports, totals
+from dateline.server.store import articles, reader_models, reports, totals
 from dateline.server.store.database import last_number
 
 pages = Blueprint("overview", __name__)
@@ -62,7 +63,7 @@ def show() -> str:
         trouble=list(trouble.found(uptime)),
         uptime=uptime,
         live=len(anyone().rows_in_scope()),
-        stored=last_number(database, "articles"),
+        stored=last_number(database, "articles") - articles.count_under(database, TOMBSTONE_PREFIX),
         readers=reader_models.reader_count(database),
         fitted=reports.fitted_readers(database),
         is_behind=totals.is_behind(database),

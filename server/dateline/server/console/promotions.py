@@ -78,7 +78,7 @@ def form_for(entry: Entry) -> Form:
 
 def start(number: int) -> ResponseReturnValue:
     """Start the promotion that the form describes, or change the one that is running."""
-    entry, form = entries.one(number), request.form
+    entry, form = entries.changeable(number), request.form
     old, kind = entry.promotion or Promotion(), form.get("kind", "")
     if kind not in _KINDS:
         raise invalid("FIELD_REQUIRED", "Choose breaking news, a pin or a boost.")

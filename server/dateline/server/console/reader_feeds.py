@@ -60,8 +60,10 @@ def why_not(
     state: State, reader: Reader, request: pb.RecommendRequest, name: str, text: str, chosen: int
 ) -> Answer:
     """About the best match for a text, unless the number of another was chosen."""
+    if articles.numbers_of(state.database, [tombstone_id(text)]):
+        return Answer(is_deleted=True)
     if not (numbers := list(islice(search.look_up(state, text), _MOST_MATCHES))):
-        return Answer(is_deleted=bool(articles.numbers_of(state.database, [tombstone_id(text)])))
+        return Answer()
     cards = articles.cards(state.database, numbers)
     article = cards.pop(chosen if chosen in cards else numbers[0])
     question = ExplainArticleRequest(article_id=article.id, feed=_under(request, name))

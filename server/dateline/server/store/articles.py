@@ -214,6 +214,11 @@ def under(sql: Sql, prefix: str, after: str, limit: int) -> dict[str, tuple[Arti
     return {id: (Article.FromString(card), provenance) for id, card, provenance in found}
 
 
+def count_under(sql: Sql, prefix: str) -> int:
+    query = "SELECT count(*) FROM articles WHERE id > ? AND id < ?"
+    return int(sql.run(query, (prefix, prefix + "\U0010ffff"))[0][0])
+
+
 def revisions(sql: Sql, ids: Iterable[str]) -> dict[str, object]:
     """For each id that is known, something that changes whenever `published` would."""
     query = "SELECT id, digest, provenance FROM articles WHERE id IN ({})"
