@@ -41,6 +41,17 @@ def test_places_outlast_an_edit_until_the_publisher_states_one(server):
     assert places_of(server, "a") == ["Hobart"]
 
 
+def test_undoing_brings_back_the_place_that_the_publisher_stated(server):
+    enrich(server, [news("a", "Ferry runs aground", place=HOBART)])
+    stated = get(server, "a").place
+    for name in ["Launceston, Tasmania", "Perth, Australia"]:
+        set_places(server, "a", name)
+    assert places_of(server, "a") == ["Perth"] and not get(server, "a").HasField("place")
+    corrections.undo_places(server.backend, number(server, "a"))
+    server.advance(NOW)
+    assert (get(server, "a").place, places_of(server, "a")) == (stated, ["Hobart"])
+
+
 @pytest.mark.parametrize("restart", [False, True])
 def test_a_story_outlasts_edits_and_later_reports(server, restart):
     first, second, *later = quake()

@@ -1,4 +1,7 @@
-"""Correcting an article's places and story. A correction outlasts edits, polls and retraining."""
+"""Correcting an article's places and story.
+
+A correction outlasts edits, polls and retraining. A place that is published afterwards wins.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -12,7 +15,7 @@ from dateline.server.store import corrections, enrichments
 from dateline.server.store.database import Sql
 from dateline.server.store.enrichments import Enrichment, Priority, Queued
 from dateline.v1.article_pb2 import Article
-from dateline.v1.common_pb2 import Locality
+from dateline.v1.common_pb2 import Area, Locality
 
 
 def set_places(backend: Backend, number: int, places: Sequence[Locality]) -> None:
@@ -22,9 +25,12 @@ def set_places(backend: Backend, number: int, places: Sequence[Locality]) -> Non
         raise invalid("OUT_OF_RANGE", message)
     _enrichment(backend.database, number)
     card = stored.cards(backend.database, [number])[number]
+    listed = Article(
+        places=[Locality(name=each.name, area=each.area) for each in places],
+        place=card.place if card.HasField("place") else _replaced_place(backend.database, number),
+    )
     if card.HasField("place"):
-        articles.publish(backend, [Article(id=card.id)], edit=edits.by_mask(["place"]))
-    listed = Article(places=[Locality(name=each.name, area=each.area) for each in places])
+        _state_place(backend, number, None)
 
     def correct(sql: Sql) -> None:
         found = _enrichment(sql, number)
@@ -35,7 +41,11 @@ def set_places(backend: Backend, number: int, places: Sequence[Locality]) -> Non
     backend.database.write(correct)
 
 
-def find_places_again(backend: Backend, number: int) -> None:
+def undo_places(backend: Backend, number: int) -> None:
+    """Go back to the place that the publisher had stated, or to those in the text."""
+    if stated := _replaced_place(backend.database, number):
+        _state_place(backend, number, stated)
+
     def undo(sql: Sql) -> None:
         _enrichment(sql, number)
         corrections.put(sql, corrections.of(sql, number)._replace(places=None))
@@ -54,6 +64,16 @@ def move(backend: Backend, number: int, beside: int | None) -> None:
         enrichments.put(sql, [found])
 
     backend.database.write(correct)
+
+
+def _replaced_place(sql: Sql, number: int) -> Area | None:
+    kept = Article.FromString(corrections.of(sql, number).places or b"")
+    return kept.place if kept.HasField("place") else None
+
+
+def _state_place(backend: Backend, number: int, place: Area | None) -> None:
+    id = stored.cards(backend.database, [number])[number].id
+    articles.publish(backend, [Article(id=id, place=place)], edit=edits.by_mask(["place"]))
 
 
 def _enrichment(sql: Sql, number: int) -> Enrichment:

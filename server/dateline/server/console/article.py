@@ -36,15 +36,16 @@ def find() -> ResponseReturnValue:
 def show(number: int) -> str:
     database, entry = backend().database, entries.one(number)
     story, query = story_number(entry.article.story_id), request.args.get("story", "").strip()
-    members = enrichments.in_story(database, story, _MOST_IN_STORY + 1) if story else []
+    members = enrichments.in_story(database, story, _MOST_IN_STORY + 2) if story else []
+    others = [other for other in members if other != number]
     found = entries.load(found_by(query, _MOST_FOUND + len(members))) if query else []
     return render_template(
         "article.html",
         entry=entry,
         places=_places(entry.article),
         correction=stored_corrections.of(database, number),
-        others=entries.load([other for other in members if other != number][:_MOST_IN_STORY]),
-        has_more=len(members) > _MOST_IN_STORY,
+        others=entries.load(others[:_MOST_IN_STORY]),
+        has_more=len(others) > _MOST_IN_STORY,
         query=query,
         found=[e for e in found if e.article.story_id not in ("", entry.article.story_id)][
             :_MOST_FOUND
@@ -75,8 +76,8 @@ def correct_places(number: int) -> ResponseReturnValue:
         places[typed_places.as_typed(added.area)] = added
         message = f"Added {typed_places.described(added)}."
     elif "undo" in form:
-        corrections.find_places_again(backend(), number)
-        return changed(number, "places", "Its places will be found in its text again.")
+        corrections.undo_places(backend(), number)
+        return changed(number, "places", "Undone. It will have its own places again in a moment.")
     else:
         abort(400, "The article’s places have changed. Reload its page.")
     corrections.set_places(backend(), number, list(places.values()))

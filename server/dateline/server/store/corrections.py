@@ -9,7 +9,8 @@ from dateline.v1.article_pb2 import Article
 
 class Correction(NamedTuple):
     article: int
-    places: bytes | None = None  # a serialised Article, with `places` alone
+    # A serialised Article, with `places` and any stated `place` that they replaced.
+    places: bytes | None = None
     story: int | None = None
 
 

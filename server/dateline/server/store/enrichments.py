@@ -154,7 +154,8 @@ def _corrected(found: Enrichment, correction: corrections.Correction | None) -> 
     if correction and correction.places is not None:
         inferred = Article.FromString(found.inferred)
         inferred.ClearField("places")
-        found = found._replace(inferred=inferred.SerializeToString() + correction.places)
+        inferred.places.extend(Article.FromString(correction.places).places)
+        found = found._replace(inferred=inferred.SerializeToString())
     if correction and correction.story:
         # What it copied or developed was in the wrong story.
         found = found._replace(story=correction.story, copy_group=-found.article, development=0)
