@@ -44,6 +44,10 @@ def test_signing_in_leads_to_no_other_site(stranger, page):
     assert stranger.sign_in(page=page).path == "/"
 
 
+def test_signing_in_leads_back_to_any_page(stranger):
+    assert stranger.sign_in(page="/experiments/New_Blend").path == "/experiments/New_Blend"
+
+
 def test_attempts_are_limited_for_each_address(stranger, operator):
     statuses = [stranger.sign_in("guess").status for _ in range(20)]
     assert statuses[:10] == [401] * 10 and 429 in statuses

@@ -126,6 +126,7 @@ def test_an_editor_pins_and_retracts_an_article_with_markup_in_it(page, admin):
     go(page, "/readers/1")
     changing_feeds(page, page.get_by_role("button", name="Feed at place 2").click)
     assert page.locator(".headline").first.inner_text() == title
+    assert page.locator(".score").first.inner_text() == "Pinned"
     page.locator(".feed summary").first.click()
     page.locator(".feed a").first.click()
     page.get_by_role("button", name="Retract").click()

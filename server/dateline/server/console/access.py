@@ -25,7 +25,7 @@ log = structlog.get_logger()
 SIGNED_IN_SECONDS = 12 * 3600
 ATTEMPTS_A_MINUTE = 10
 _OPEN_TO_ALL = {"static", "sign_in", "enter"}
-_OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[!-~]*)?")
+_OWN_PAGE = re.compile(r"(/[A-Za-z0-9_.-]+)+(\?[!-~]*)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dateline.model.ranking.signals import SIGNALS
 from dateline.server import feed
 from dateline.server.actions.articles import tombstone_id
-from dateline.server.feed import search
+from dateline.server.feed import promotions, search
 from dateline.server.feed.calls import plan_feed
 from dateline.server.feed.plan import fill, reply
 from dateline.server.state import Reader, State
@@ -69,6 +69,10 @@ def why_not(
     question = ExplainArticleRequest(article_id=article.id, feed=_under(request, name))
     others = [(number, cards[number]) for number in numbers if number in cards]
     return Answer(article, feed.explain_article(state, reader, question), others)
+
+
+def is_pin(entry: pb.Recommendation) -> bool:
+    return entry.score == promotions.PINNED_SCORE
 
 
 def _under(request: pb.RecommendRequest, name: str) -> pb.RecommendRequest:

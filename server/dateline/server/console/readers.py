@@ -42,6 +42,7 @@ def _for_templates() -> dict[str, Any]:
     return {
         "most_reads": MOST_READS,
         "says": reader_feeds.SAYS,
+        "is_pin": reader_feeds.is_pin,
         "colour": maps.colour,
         "maps": maps,
         "is_tombstone": is_tombstone,

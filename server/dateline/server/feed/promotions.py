@@ -17,7 +17,7 @@ from dateline.server.fixes import radius_of
 from dateline.v1.article_pb2 import Article
 from dateline.v1.catalog_service_pb2 import Promotion
 
-_PINNED_SCORE = 1000.0  # more than any strategy gives
+PINNED_SCORE = 1000.0  # more than any strategy gives
 
 
 def boosts(query: FeedQuery) -> Array:
@@ -48,7 +48,7 @@ def pins(query: FeedQuery, fixes: Sequence[Fix], size: int) -> Page:
     rows = rows[is_shown][:size]
     is_breaking = [held[number].breaking for number in query.numbers(rows).tolist()]
     reasons = np.where(is_breaking, Reason.BREAKING, Reason.EDITORS_PICK)
-    page = listed(rows, np.full(len(rows), _PINNED_SCORE), reasons, more=True)
+    page = listed(rows, np.full(len(rows), PINNED_SCORE), reasons, more=True)
     return page._replace(pinned=len(rows))
 
 
