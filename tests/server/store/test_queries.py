@@ -17,9 +17,11 @@ from dateline.server import store
 from dateline.server.errors import ApiError
 from dateline.server.store import (
     articles,
+    corrections,
     enrichments,
     export,
     fingerprints,
+    heartbeats,
     history,
     log,
     merges,
@@ -343,6 +345,25 @@ def test_promotions(filled):
     assert list(promotions.running(filled, 99).items()) == [(2, early), (1, late)]
     filled.write(lambda sql: promotions.end(sql, 1, 50))
     assert promotions.running(filled, 100) == {}
+
+
+def test_corrections(filled):
+    moved = corrections.Correction(2, b"", 2**63 - 1)
+    filled.write(lambda sql: [corrections.put(sql, moved._replace(article=n)) for n in (1, 2)])
+    # The first article states a place.
+    assert corrections.load(filled, [1, 2, 3]) == {1: (1, None, moved.story), 2: moved}
+    assert corrections.of(filled, 3) == (3, None, None)
+    filled.write(lambda sql: enrichments.put(sql, [Enrichment(2, b"", 7, b"", 10, 10, 0)]))
+    assert enrichments.in_story(filled, moved.story, 9) == [2]
+    assert sorted(filled.write(lambda sql: corrections.follow_merge(sql, moved.story, 5))) == [1, 2]
+    assert corrections.of(filled, 2).story == 5
+
+
+def test_heartbeats(database):
+    heart = heartbeats.Heart(database, "learner")
+    for failing, stored in [([], ""), (["weights", "content"], "content weights"), ([], "")]:
+        heart.beat(failing)
+        assert heartbeats.load(database)["learner"].failing == stored
 
 
 def test_sources(database):
