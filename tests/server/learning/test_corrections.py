@@ -3,10 +3,12 @@
 import pytest
 
 from dateline.server.actions import corrections, typed_places
+from dateline.server.sources import poll as polls
 from dateline.server.store import articles as stored
 from dateline.server.store import enrichments
 from tests.server.in_process import ids_in
 from tests.server.news import HOBART, get, news, places_of, quake
+from tests.server.sources.site import Site, item, rss
 from tests.support import NOW
 
 
@@ -39,6 +41,24 @@ def test_places_outlast_an_edit_until_the_publisher_states_one(server):
     assert ids_in(server.call("ListLocalArticles", place={"name": "Launceston, Tasmania"})) == ["a"]
     enrich(server, [news("a", "Ferry runs aground", place=HOBART)])
     assert places_of(server, "a") == ["Hobart"]
+
+
+def test_places_outlast_polls_of_an_entry_that_states_one(server):
+    def poll(title):
+        entry = item("1", title, "<georss:point>-42.88 147.33</georss:point>")
+        server.call("AddSources", sources=[{"url": (url := site.serve("/feed", rss(entry)))}])
+        assert polls.poll(server.backend, url, early=True).ok
+        server.advance(NOW)
+
+    with Site() as site:
+        poll("Ferry runs aground")
+        [id] = server.feed()
+        set_places(server, id, "Launceston, Tasmania")
+        poll("Ferry is afloat again")
+    assert (get(server, id).title, places_of(server, id)) == (
+        "Ferry is afloat again",
+        ["Launceston"],
+    )
 
 
 def test_undoing_brings_back_the_place_that_the_publisher_stated(server):
