@@ -149,6 +149,9 @@ def test_clusters_need_categories_and_readers(start_server, browse):
     server.advance(NOW)
     page = browse(server, "/clusters")
     assert page.locator(".empty-title").all_inner_texts() == ["No clusters without categories"]
+    page.goto("/readers/1")
+    assert "Cluster" not in page.inner_text(".facts")
+    page.goto("/clusters")
 
     server.publish(stories(3))
     server.record([event("sports-0", time=NOW, reader_id="late")])

@@ -93,6 +93,7 @@ def show(number: int) -> str:
         own=own,
         experiment=own.feed_id.split(":")[1],
         cluster=state.votes.cluster_of(own.query.history, state.catalog),
+        has_clusters=state.votes.tells_readers_apart,
         atlas=where,
         whole=frame and where.map(frame),
         places=places,

@@ -76,7 +76,6 @@ def of_catalog() -> str:
 def of_readers() -> str:
     state, query = backend().state, anyone()
     feedback, live = state.votes, query.numbers(query.rows_in_scope())
-    # With one category or none, readers' scores cannot differ.
     categories, readers = len(state.categories()), reader_models.reader_count(state.database)
     found = []
     for cluster, centre in enumerate(feedback.centroids.tolist() if readers else []):
@@ -92,7 +91,7 @@ def of_readers() -> str:
     wanted = state.settings.clusters or max(categories, FEWEST_CLUSTERS)
     return render_template(
         "clusters.html",
-        clusters=found if len(feedback.categories) > 1 else [],
+        clusters=found if feedback.tells_readers_apart else [],
         categories=categories,
         live=len(live),
         readers=readers,

@@ -120,6 +120,11 @@ class ClusterVotes:
             found = self._favourites[cluster] = liked[best].astype(np.int32)
         return found
 
+    @property
+    def tells_readers_apart(self) -> bool:
+        """With one category or none, readers' scores cannot differ."""
+        return len(self.categories) > 1
+
     def cluster_of(self, history: FullHistory, catalog: Catalog) -> int:
         """Step III."""
         if not len(self.centroids):
