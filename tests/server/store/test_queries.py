@@ -355,6 +355,7 @@ def test_corrections(filled):
     assert corrections.of(filled, 3) == (3, None, None)
     filled.write(lambda sql: enrichments.put(sql, [Enrichment(2, b"", 7, b"", 10, 10, 0)]))
     assert enrichments.in_story(filled, moved.story, 9) == [2]
+    assert [each.story for each in enrichments.of(filled, [1, 2])] == [moved.story]
     assert sorted(filled.write(lambda sql: corrections.follow_merge(sql, moved.story, 5))) == [1, 2]
     assert corrections.of(filled, 2).story == 5
 
