@@ -4,7 +4,6 @@ A sign-up costs nothing, so it gives no say: readers earn one by coming back. An
 of them sends, only a day's worth of reading counts.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 from grpc import StatusCode
@@ -41,33 +40,31 @@ def with_reach(
     sql: Sql, events: Sequence[EventRow], settings: Settings, now: float, by_admin: bool
 ) -> list[EventRow]:
     """Lower each new event's reach to what its reader has earned, and charge it to them."""
-    accounts = standings.load(sql, {event.reader for event in events})
-    accounts = {number: _returned(account, now) for number, account in accounts.items()}
+    stored = standings.load(sql, {event.reader for event in events})
+    accounts = {number: _Account(standing, now) for number, standing in stored.items()}
     needed = probation = settings.probation_days * DAY
     if any(account.standing < probation for account in accounts.values()):
         needed = standing_needed(sql, settings, now)
-    spent = Counter({(each.number, each.active_day): each.spent for each in accounts.values()})
     # One reader must never be two of a crowd, however long ago their first read was.
     located = log.regional_reads(sql, {(e.reader, e.article) for e in events if _is_located(e)})
 
     judged = []
     for event in events:
-        account, reach = accounts[event.reader], Reach.SHARED
+        account, reach, is_seen = accounts[event.reader], Reach.SHARED, event.kind == Kind.SEEN
         # A phone may claim any time for its events, and a backend may only be passing them on.
-        day = int((event.time if by_admin and account.standing == VOUCHED else now) // DAY)
-        spent[event.reader, day] += 1 if event.kind == Kind.SEEN else _PAGE
-        if day >= account.active_day:
-            account = account._replace(active_day=day, spent=spent[event.reader, day])
-        if not (by_admin and event.kind == Kind.SEEN):
-            account = account._replace(event_time=max(account.event_time, event.time))
-        accounts[event.reader] = account if by_admin else _admitted(account, settings, now)
-        if account.standing < needed or spent[event.reader, day] > _ALLOWANCE:
+        time = event.time if by_admin and account.standing == VOUCHED else now
+        spent = account.spend(int(time // DAY), 1 if is_seen else _PAGE)
+        if not (by_admin and is_seen):
+            account.event_time = max(account.event_time, event.time)
+        if not by_admin:
+            account.admit(settings.reader_events_per_day)
+        if account.standing < needed or spent > _ALLOWANCE:
             reach = Reach.OWN
         elif _is_located(event) and account.standing >= probation:
             reach = Reach.SHARED if (event.reader, event.article) in located else Reach.REGIONAL
             located.add((event.reader, event.article))
-        judged.append(event._replace(reach=min(event.reach, int(reach))))
-    standings.save(sql, list(accounts.values()))
+        judged.append(event if event.reach <= reach else event._replace(reach=int(reach)))
+    standings.save(sql, [account.to_store() for account in accounts.values()])
     return judged
 
 
@@ -80,24 +77,42 @@ def inherit(sql: Sql, source: int, target: int, now: float) -> None:
     standings.save(sql, [heir._replace(event_time=max(heir.event_time, merged.event_time))])
 
 
-def _admitted(account: Standing, settings: Settings, now: float) -> Standing:
-    """A leaky bucket, so that no reader can fill the disk."""
-    daily = settings.reader_events_per_day
-    sent = 1 + max(account.sent - daily * max(int(now // DAY) - account.sent_day, 0), 0)
-    if sent > _DAYS_AT_ONCE * daily:
-        message = f"The limit is {daily:,} events a day for one reader. Try again tomorrow."
-        raise ApiError(StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
-    return account._replace(sent=sent, sent_day=int(now // DAY))
+class _Account:
+    """A reader's standing now that they have come back, while a batch is charged to it."""
 
+    def __init__(self, stored: Standing, now: float) -> None:
+        pause = min(max(now - stored.active_time, 0), _LONGEST_PAUSE) if stored.active_time else 0
+        self.standing = min(stored.standing + pause, VOUCHED)
+        self.event_time = min(stored.event_time, now)  # The clock may have been ahead.
+        self._number, self._now, self._today = stored.number, now, int(now // DAY)
+        self._spent = {min(stored.active_day, self._today): stored.spent}  # by day
+        self._sent, self._sent_day = stored.sent, stored.sent_day
 
-def _returned(account: Standing, now: float) -> Standing:
-    pause = min(max(now - account.active_time, 0), _LONGEST_PAUSE) if account.active_time else 0
-    return account._replace(
-        standing=min(account.standing + pause, VOUCHED),
-        active_time=now,
-        active_day=min(account.active_day, int(now // DAY)),  # The clock may have been ahead.
-        event_time=min(account.event_time, now),
-    )
+    def spend(self, day: int, amount: int) -> int:
+        """Returns how much of that day's allowance is now spent."""
+        self._spent[day] = spent = self._spent.get(day, 0) + amount
+        return spent
+
+    def admit(self, daily: int) -> None:
+        """A leaky bucket, so that no reader can fill the disk."""
+        self._sent = 1 + max(self._sent - daily * max(self._today - self._sent_day, 0), 0)
+        self._sent_day = self._today
+        if self._sent > _DAYS_AT_ONCE * daily:
+            message = f"The limit is {daily:,} events a day for one reader. Try again tomorrow."
+            raise ApiError(StatusCode.RESOURCE_EXHAUSTED, "RATE_LIMITED", message)
+
+    def to_store(self) -> Standing:
+        last_day = max(self._spent)
+        return Standing(
+            number=self._number,
+            standing=self.standing,
+            active_time=self._now,
+            active_day=last_day,
+            spent=self._spent[last_day],
+            sent=self._sent,
+            sent_day=self._sent_day,
+            event_time=self.event_time,
+        )
 
 
 def _is_located(event: EventRow) -> bool:

@@ -38,6 +38,7 @@ class Recorded(NamedTuple):
     rejections: list[Rejection]
     stale_fixes: int  # fixes left out of their events for being older than `fix_days`
     stored: int  # events that had not been sent before
+    unusable_fixes: int
 
 
 class _Valid(NamedTuple):
@@ -75,7 +76,7 @@ def record(
         except ApiError as refusal:
             rejections.append(checks.rejection(index, refusal))
     if not valid:
-        return Recorded(rejections, 0, 0)
+        return Recorded(rejections, 0, 0, 0)
     # Times in the future all become now. Their order, which decides between votes, survives.
     valid.sort()
 
@@ -91,7 +92,9 @@ def record(
         if len(owners := readers.rows(sql, numbers.values())) < len(numbers):
             raise tokens.worthless()  # erased since the call began
         unprofiled = {
-            row.id for row in owners if Profile.FromString(row.profile).profiling_disabled
+            row.id
+            for row in owners
+            if row.profile and Profile.FromString(row.profile).profiling_disabled
         }
         kept = [event for event in kept if event.kind in SAVES or event.reader_id not in unprofiled]
         rows = _rows(sql, kept, numbers, known, now, oldest_fix, uncounted)
@@ -106,13 +109,17 @@ def record(
 
     known, unsaved, stored = backend.database.write(append)
     rejections += [checks.rejection(entry, saves.too_many()) for entry in unsaved]
-    stale_fixes = 0
+    stale_fixes = unusable_fixes = 0
     for each in valid:
         if each.article_id not in known:
             rejections.append(checks.rejection(each.entry, unknown("article_id"), retryable=True))
-        elif each.time < oldest_fix and each.fix is not _NOWHERE:
-            stale_fixes += 1
-    return Recorded(sorted(rejections, key=attrgetter("index")), stale_fixes, stored)
+        elif each.fix is not _NOWHERE:
+            stale_fixes += each.time < oldest_fix
+        else:
+            unusable_fixes += each.kind not in SAVES and events[each.entry].HasField("location")
+    return Recorded(
+        sorted(rejections, key=attrgetter("index")), stale_fixes, stored, unusable_fixes
+    )
 
 
 def as_sent(row: log.EventRow, reader_id: str, article_id: str) -> Event:

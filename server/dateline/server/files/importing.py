@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from dateline.model.geo import NO_FIX
-from dateline.server import fixes
 from dateline.server.actions import deletion, identity
 from dateline.server.actions.articles import is_tombstone, publish, too_old
 from dateline.server.actions.events import record
@@ -72,10 +70,7 @@ def import_events(
         counts.changed += recorded.stored
         counts.too_old += recorded.stale_fixes
         counts.undated += sum(not event.HasField("event_time") for event in events)
-        counts.unusable_fixes += sum(
-            event.HasField("location") and fixes.fix_of(event.location) is NO_FIX
-            for event in events
-        )
+        counts.unusable_fixes += recorded.unusable_fixes
 
 
 def _batches(

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from grpc import StatusCode
@@ -186,7 +187,7 @@ def insert(sql: Sql, statement: str, rows: Sequence[Row]) -> list[Row]:
     for start in range(0, len(rows), _ROWS_AN_INSERT):
         some = rows[start : start + _ROWS_AN_INSERT]
         marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-        returned += sql.run(statement.format(marks), [value for row in some for value in row])
+        returned += sql.run(statement.format(marks), [*chain.from_iterable(some)])
     return returned
 
 
