@@ -69,7 +69,7 @@ def test_a_rejected_event_creates_no_reader(backend):
     ],
 )
 def test_a_bad_fix_costs_an_event_its_location_only(backend, location):
-    assert events.record(backend, [read(location=location)]) == ([], 0, 1)
+    assert events.record(backend, [read(location=location)]) == ([], 0, 1, 1)
     [row] = stored(backend)
     assert (row.latitude, row.longitude, row.accuracy) == (None, None, None)
 
@@ -77,7 +77,7 @@ def test_a_bad_fix_costs_an_event_its_location_only(backend, location):
 def test_fixes_are_coarsened_and_old_ones_dropped_and_counted(backend):
     exact = {"latitude": 52.37312345, "longitude": -4.89226789, "accuracy_meters": 12.34}
     batch = [read(event_time=ago(days * DAY), location=exact) for days in (91, 89)]
-    assert events.record(backend, [*batch, read(event_time=ago(92 * DAY))]) == ([], 1, 3)
+    assert events.record(backend, [*batch, read(event_time=ago(92 * DAY))]) == ([], 1, 3, 0)
     fixes = [(row.latitude, row.longitude, row.accuracy) for row in stored(backend)]
     assert fixes == [(None, None, None), (None, None, None), (52.3731, -4.8923, 12)]
 

@@ -9,6 +9,7 @@ from dateline.server.actions.articles import is_tombstone, publish, too_old
 from dateline.server.actions.events import record
 from dateline.server.backend import Backend
 from dateline.server.parsing.rows import Notice, Problem, Row
+from dateline.server.store import log
 from dateline.v1.article_pb2 import Article
 from dateline.v1.common_pb2 import Rejection
 from dateline.v1.event_pb2 import Event
@@ -16,6 +17,8 @@ from dateline.v1.event_pb2 import Event
 # Small enough that a running server's writes never wait long behind one.
 _BATCH_ROWS = 2000
 _BATCH_BYTES = 8 << 20
+# While nothing else writes, batches of events grow to this, which saves a quarter of the time.
+_LONE_BATCH_ROWS = 16_000
 
 Message = TypeVar("Message", Article, Event)
 Report = Callable[[Problem | Notice], None]
@@ -62,9 +65,17 @@ def import_events(
     counts: ImportCounts,
     report: Report,
 ) -> None:
-    for rows in _batches(found, report):
+    size, own_head = _BATCH_ROWS, log.head(backend.database)
+
+    def batch_size() -> int:
+        return size
+
+    for rows in _batches(found, report, batch_size):
         uncounted = {index for index, row in enumerate(rows) if not row.counted}
         recorded = record(backend, [row.message for row in rows], uncounted=uncounted)
+        own_head += recorded.stored
+        is_alone = log.head(backend.database) == own_head
+        size = _LONE_BATCH_ROWS if is_alone else _BATCH_ROWS
         events = _accepted(rows, recorded.rejections, report)
         counts.stored += len(events)
         counts.changed += recorded.stored
@@ -74,7 +85,9 @@ def import_events(
 
 
 def _batches(
-    found: Iterable[Row[Message] | Problem | Notice], report: Report
+    found: Iterable[Row[Message] | Problem | Notice],
+    report: Report,
+    size: Callable[[], int] = lambda: _BATCH_ROWS,
 ) -> Iterator[list[Row[Message]]]:
     rows: list[Row[Message]] = []
     weight = 0
@@ -84,7 +97,7 @@ def _batches(
             continue
         rows.append(each)
         weight += each.message.ByteSize()
-        if len(rows) == _BATCH_ROWS or weight > _BATCH_BYTES:
+        if len(rows) >= size() or weight > _BATCH_BYTES:
             yield rows
             rows, weight = [], 0
     if rows:
