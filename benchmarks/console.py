@@ -1,14 +1,16 @@
 """How long each page of the console takes on a long log, and what loading them does to feeds.
 
-The log is one week, in which one event in seven is a read with a fix and the rest are impressions.
-Its last ten minutes are not yet in the totals, as just before a round. A page's first load is the
-first since the server started. Feeds are those of `feeds`, at a quarter of their peak and at random
-(Poisson) times, on the same core as the console. Beside them, someone loads each page in turn, and
-looks at it for two seconds. The clock is manual, so the learner does nothing.
+The log is one week of an experiment. One event in seven is a read with a fix, and the rest are
+impressions. Its last ten minutes are not yet in the totals, as just before a round. A page's first
+load is the first since the server started. Feeds are those of `feeds` for 1,000 readers, at a
+quarter of their peak and at random (Poisson) times, on the same core as the console. Beside them,
+someone loads each page in turn, and looks at it for two seconds. The clock is manual, so the
+learner does nothing.
 """
 
 import http.client
 import itertools
+import os
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +26,7 @@ from tests.server.console.visitor import PAGES, Visitor
 
 _AT_ONCE = 128
 _REPEATS = 3
+_READERS_ONLINE = 1000
 _PAGES = [
     *PAGES,
     "/readers/1",
@@ -41,11 +44,12 @@ def measure(run):
     events, pause = run.size(10_000_000, 20_000), run.size(2, 0.1)
     store = long_log.week(run, events, *run.size((20_000, 20_000), (300, 30)))
     print(f"\nOn {events:,} events, {store.articles:,} articles and {store.readers:,} readers.")
-    usual = traffic.Traffic(store)
+    usual = traffic.Traffic(store._replace(tokens=store.tokens[:_READERS_ONLINE]))
     with servers.dateline(run, store) as server:
         fetch = _signed_in(server)
         table(_timed(fetch, path) for path in _PAGES)
         usual.warm(server)
+        os.sync()  # or the copy of the store would still be on its way to the disk
         rate = traffic.flat_out(server, usual.calls(run.size(4000, 300))).feeds_a_second / 4
         print(f"\nAt {rate:,.0f} feeds a second.")
         count = int(rate * pause * len(_PAGES) * 1.25)
