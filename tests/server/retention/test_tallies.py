@@ -131,6 +131,20 @@ def test_a_merge_counts_once_what_both_readers_sent_and_leaves_nothing_of_the_er
     assert not rows_of_readers(server)
 
 
+def test_a_forgotten_article_leaves_no_digest_to_find_it_by(server):
+    server.call("StartExperiment", name="x", arms=ARMS[:1] * 2)
+    feed_id = feed_of(server, "ann")
+    server.record(visit("bob", feed_id))
+    server.record([event("sports-0", "READ", NOW, reader_id="ann", feed_id=feed_id)])
+    server.advance(NOW)
+    before = rows_of_readers(server)
+    server.record([event("sports-1", "READ", NOW, reader_id="ann", feed_id=feed_id) for _ in "12"])
+    server.advance(NOW)
+    assert in_all(server) == [2, 2, 3, 2]
+    server.call("ForgetHistory", reader_id="ann", article_ids=["sports-1"])
+    assert sorted(rows_of_readers(server)) == sorted(before)
+
+
 def test_an_experiment_that_ran_before_they_were_stored_keeps_its_results(start):
     server = start(impression_days=2)
     old = Experiment(1, "x", (Arm("blend"), Arm("latest")), 0, None, True, 0, 0, None)

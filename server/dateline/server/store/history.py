@@ -161,6 +161,7 @@ def vote_times(sql: Sql, reader: int, since: float) -> dict[int, float]:
 def erase_events(sql: Sql, positions: Sequence[int], announce: bool = True) -> None:
     """As if they had never been sent: unlike events that expire, they leave the totals too."""
     totals.take_back(sql, positions)
+    tallies.take_back(sql, positions)
     retention.delete_events(sql, positions, announce)
 
 

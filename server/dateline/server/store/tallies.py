@@ -6,8 +6,8 @@ late, finds its digest there and adds nothing.
 
 import hashlib
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dateline.model.events import Kind
@@ -16,6 +16,7 @@ from dateline.server.store.database import Row, Sql, insert, run_among
 from dateline.server.store.experiments import Experiment, feed_prefix
 
 _READERS_A_COMMIT = 50
+_OWNER = "coalesce((SELECT target FROM merges WHERE source = sender), sender)"
 
 
 class Tally(NamedTuple):
@@ -45,7 +46,7 @@ def count(sql: Sql, name: str, positions: int, since: float) -> None:
             arms[reader] = arm
             digests.add(_Digest(reader, 0, _digest(feed_id)))
             if article:
-                digests.add(_Digest(reader, 1, _digest(f"{feed_id} {article}")))
+                digests.add(_Digest(reader, 1, _read_digest(feed_id, article)))
             else:
                 impressions[reader] += events
             if is_undated:
@@ -85,6 +86,25 @@ def merge(sql: Sql, source: int, target: int) -> None:
     erase(sql, source)
 
 
+def take_back(sql: Sql, positions: Sequence[int]) -> None:
+    """Subtract reads that are about to be erased: a digest and its feed's id give the article."""
+    reads = (
+        "SELECT reader + 0 AS sender, feed_id, article FROM log "
+        f"WHERE kind + 0 = {Kind.READ} AND feed_id IS NOT NULL AND position IN ({{}})"
+    )
+    digests = defaultdict(set)
+    query = f"SELECT {_OWNER}, feed_id, article FROM ({reads}) AS quotes"
+    for reader, feed_id, article in run_among(sql, query, positions):
+        digests[reader].add(_read_digest(feed_id, article))
+    delete = (
+        "DELETE FROM experiment_digests WHERE reader = ? AND digest IN ({}) RETURNING experiment"
+    )
+    lower = "UPDATE experiment_tallies SET reads = reads - ? WHERE reader = ? AND experiment = ?"
+    for reader, own in digests.items():
+        for (experiment,), count in Counter(run_among(sql, delete, own, reader)).items():
+            sql.run(lower, (count, reader, experiment))
+
+
 def erase(sql: Sql, reader: int) -> None:
     for table in ("experiment_tallies", "experiment_digests"):
         sql.run(f"DELETE FROM {table} WHERE reader = ?", (reader,))
@@ -121,9 +141,8 @@ def _quotes(sql: Sql, experiment: Experiment, through: int, since: float) -> lis
         f"WHERE position > ? AND position <= ? AND kind + 0 IN ({Kind.SEEN}, {Kind.READ}) "
         "AND time + 0 >= ? AND time + 0 <= ? AND feed_id IS NOT NULL GROUP BY 1, 2, 3"
     )
-    owner = "coalesce((SELECT target FROM merges WHERE source = sender), sender)"
     query = (
-        f"SELECT {owner}, (SELECT id FROM readers WHERE number = {owner}), "
+        f"SELECT {_OWNER}, (SELECT id FROM readers WHERE number = {_OWNER}), "
         f"feed_id, article, events, time FROM ({events}) AS quotes"
     )
     until = math.inf if experiment.stop_time is None else experiment.stop_time
@@ -153,6 +172,10 @@ def _add(
             for reader, arm in arms.items()
         ],
     )
+
+
+def _read_digest(feed_id: str, article: int) -> int:
+    return _digest(f"{feed_id} {article}")
 
 
 def _digest(text: str) -> int:
