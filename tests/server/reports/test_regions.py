@@ -58,7 +58,7 @@ def test_a_region_shows_crowds_of_closed_hours_and_never_changes(server):
 
 
 def test_thin_reading_is_pooled_over_articles_and_then_over_a_wider_region(start):
-    server = start(fix_days=1)
+    server = start(fix_days=1, total_days=3)
     for n in range(5):
         far = {"latitude": 48.15 + n / 10, "longitude": 11.55}
         server.record([event(f"sports-{n}", time=NOW, reader_id=f"near-{n}", location=HOME)])
@@ -70,6 +70,8 @@ def test_thin_reading_is_pooled_over_articles_and_then_over_a_wider_region(start
     assert not page.rows and page.total.reads == 5 and not near.top_article_id
     server.advance(CLOSED + DAY)
     assert regions(server, "WEEK") == {}
+    assert report(server, "REGION", "WEEK").start_time.seconds == HOUR_END + HOUR
+    assert report(server, period="WEEK").start_time.seconds == (CLOSED // DAY - 2) * DAY
 
 
 def test_each_read_is_in_one_row_at_most_and_each_number_has_a_crowd():

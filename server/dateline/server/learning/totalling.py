@@ -25,13 +25,12 @@ _COMMITS_A_TURN = 100
 # Between rounds, this much of the log is left for the round to mend before it is counted.
 _LEFT_FOR_THE_ROUND = totals.MOST_UNTOTALLED // 5
 _HOURS_KEPT_SECONDS = DAY + 2 * HOUR
-_REGIONS_KEPT_SECONDS = 7 * DAY + 2 * HOUR
 
 
 def add(sql: Sql, through: int, settings: Settings, now: float) -> None:
     """Count the log up to a position."""
     erased = retention.cutoffs(sql, settings, last_number(sql, retention.EXPIRED_TIME))
-    since = _regions_kept_since(settings, now)
+    since = regional_totals.kept_since(sql, settings, now)
     regional_totals.open_hours(sql, totals.position(sql), through, since)
     totals.add(sql, through, erased, _kept_since(sql, now))
 
@@ -63,7 +62,7 @@ def drop_old(database: Database, settings: Settings, now: float) -> Iterator[Non
             end = min(first + max(span, 10 * Span.MINUTE), span.floor(since))
             database.write(partial(totals.delete_before, span=span, start_time=end))
             yield
-    since = max(_regions_kept_since(settings, now), cutoff)
+    since = regional_totals.kept_since(database, settings, now)
     while (first := regional_totals.oldest(database)) is not None and first < since:
         database.write(partial(regional_totals.delete_before, start_time=first + 1))
         yield
@@ -90,8 +89,3 @@ def _kept_since(sql: Sql, now: float) -> dict[Span, float]:
         Span.HOUR: Span.HOUR.floor(now - _HOURS_KEPT_SECONDS),
         Span.DAY: -math.inf,
     }
-
-
-def _regions_kept_since(settings: Settings, now: float) -> float:
-    """They are made from fixes, and do not outlive those."""
-    return now - min(_REGIONS_KEPT_SECONDS, settings.fix_days * DAY)

@@ -76,7 +76,8 @@ def region_name(sql: Sql, region: Region) -> str:
 
 
 def _window(backend: Backend, request: pb.ListPerformanceRequest, by: By) -> _Window:
-    database, now = backend.database, backend.now()
+    """The period, cut to what is still kept."""
+    database, settings, now = backend.database, backend.settings, backend.now()
     if (period := _PERIODS.get(request.period or pb.PERIOD_DAY)) is None:
         raise invalid(
             "OUT_OF_RANGE", "period is unknown to this server. Set one, such as PERIOD_DAY."
@@ -84,17 +85,20 @@ def _window(backend: Backend, request: pb.ListPerformanceRequest, by: By) -> _Wi
     length, span = period
     only = [number_of(database, "article_id", request.article_id)] if request.article_id else None
     if by is not By.REGION and not request.region_id:
-        starts = span.starts(now - length, now)
+        starts = span.starts(
+            max(now - length, retention.cutoffs(database, settings, now).totals), now
+        )
         return _Window(starts.start, now, totals.rows(span, starts, only))
     region = Region.with_id(request.region_id)
     if request.region_id and not region:
         raise invalid("INVALID_ID", "region_id is malformed. Send the id of a row of regions.")
     last_round = last_number(database, retention.EXPIRED_TIME)
     end = regional_totals.closed_until(min(last_round or now, now))
+    start = min(max(end - length, regional_totals.kept_since(database, settings, now)), end)
     rows = regional_totals.rows(
-        range(end - length, end), backend.settings.crowd_size, region and region.number, only
+        range(start, end), settings.crowd_size, region and region.number, only
     )
-    return _Window(end - length, end, rows, is_counted=last_round > 0)
+    return _Window(start, end, rows, is_counted=last_round > 0)
 
 
 def _row(sql: Sql, by: By, leader: Leader, top: Article) -> pb.PerformanceRow:

@@ -73,7 +73,7 @@ def minutes_needed_since(sql: Sql, now: float) -> float:
 def _minutes(run: Run, available_time: float, now: float) -> tuple[range, range | None]:
     """During and before. A minute that was only partly promoted is in neither."""
     minute = Span.MINUTE
-    start = -minute.floor(-max(run.start_time, available_time))
+    start = minute.ceiling(max(run.start_time, available_time))
     end = minute.floor(min(run.end_time, now + minute, run.start_time + FINAL_AFTER_SECONDS))
     length = min(max(end - start, 0), LONGEST_SECONDS)
     unpromoted_until = minute.floor(run.start_time)

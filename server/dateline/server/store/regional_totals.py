@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from dateline.model.events import Kind, Reach
 from dateline.model.geo import Fix
+from dateline.server.settings import Settings
 from dateline.server.store import totals
 from dateline.server.store.database import Sql, insert, listed
-from dateline.server.store.retention import READS
+from dateline.server.store.retention import READS, cutoffs
 from dateline.server.store.totals import Span
 
 OTHER_ARTICLES = 0  # in place of an article's number: those that have no row of their own
 # After its end, an hour stays open this long for reads that are on their way.
 GRACE_SECONDS = 300
+_KEPT_SECONDS = 7 * Span.DAY + 2 * Span.HOUR
 
 _COUNTS_IN_A_REGION = f"reach = {Reach.REGIONAL} AND latitude + 0 IS NOT NULL"
 
@@ -44,6 +46,12 @@ def open_hours(sql: Sql, after: int, through: int, since: float) -> None:
         f"AND kind + 0 = {Kind.READ} AND time + 0 >= ? GROUP BY 1 ON CONFLICT DO NOTHING"
     )
     sql.run(statement, (after, through, since))
+
+
+def kept_since(sql: Sql, settings: Settings, now: float) -> int:
+    """The start of the first hour that is kept. They are made from fixes, so `fix_days` holds."""
+    since = now - min(_KEPT_SECONDS, settings.fix_days * Span.DAY)
+    return Span.HOUR.ceiling(max(since, cutoffs(sql, settings, now).totals))
 
 
 def closed_until(now: float) -> int:

@@ -27,6 +27,9 @@ class Span(IntEnum):
     def floor(self, time: float) -> int:
         return int(time // self) * self
 
+    def ceiling(self, time: float) -> int:
+        return -self.floor(-time)
+
     def starts(self, since: float, until: float) -> range:
         """Of the rows that hold these two times, and those between."""
         return range(self.floor(since), self.floor(until) + 1, self)
