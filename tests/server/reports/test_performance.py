@@ -167,3 +167,12 @@ def test_an_upgraded_database_has_reports_of_its_past(tmp_path, database, reques
         page = report(server, "SECTION", "WEEK")
         assert not page.incomplete and page.total.reads == reads > 0
         assert {row.id for row in page.rows} <= set(SUBJECTS)
+
+        def results_after(**promotion):
+            server.advance(server.state.now() + HOUR)
+            server.call("PromoteArticle", promotion={"article_id": "cooking-0", **promotion})
+            return server.call("ListPromotionResults").results
+
+        assert not results_after(position=2)  # It has been pinned since nobody knows when.
+        [boost] = results_after(boost=2)
+        assert not boost.HasField("before")

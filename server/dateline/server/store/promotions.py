@@ -60,8 +60,8 @@ def running(sql: Sql, now: float) -> dict[int, Promotion]:
 
 
 def runs(sql: Sql, article: int | None, skip: int, limit: int) -> list[Run]:
-    """Of one article or of all, the last to begin first."""
-    which = "" if article is None else f"WHERE article = {article:d}"
+    """Of one article or of all, the last to begin first. Those with no known start are left out."""
+    which = "WHERE start_time > 0" + ("" if article is None else f" AND article = {article:d}")
     query = f"{_RUNS} {which} ORDER BY start_time DESC, article DESC LIMIT ? OFFSET ?"
     return list(map(Run._make, sql.run(query, (limit, skip))))
 

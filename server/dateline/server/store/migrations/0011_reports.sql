@@ -43,5 +43,5 @@ CREATE TABLE promotion_history (
 CREATE INDEX promotion_history_by_article ON promotion_history (article, start_time);
 CREATE INDEX promotion_history_by_time ON promotion_history (start_time);
 CREATE INDEX promotion_history_unsettled ON promotion_history (start_time) WHERE comparison IS NULL;
--- Format 1 did not note when a promotion began.
-INSERT INTO promotion_history SELECT article, start_time, end_time, promotion, NULL FROM promotions WHERE start_time > 0;
+-- Format 1 did not note when a promotion began. Such a one has no result, but counts as promoted time.
+INSERT INTO promotion_history SELECT article, start_time, end_time, promotion, CASE WHEN start_time = 0 THEN '' END FROM promotions;
