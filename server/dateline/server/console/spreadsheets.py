@@ -12,8 +12,16 @@ from flask import Response
 Cell = str | float | datetime | None
 
 _FORMULA_STARTS = tuple("=+-@")
-# Such as 007, 3-1 or 12e4, which would become another number or a date. 1234 comes to no harm.
-_MISREAD = re.compile(r"(?![1-9]\d{0,14}$|0$)\d[\d.,:/%eE -]*")
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|"
+    "(nov|dec)(ember)?"
+)
+# Such as 007, 12e4, (5), 3-1 or May 5, which would become another number or a date. 1234 comes to
+# no harm.
+_MISREAD = re.compile(
+    rf"(?![1-9]\d{{0,14}}$|0$|e)(?=.*\d)([\d.,:/%e ()$€£¥₩-]|[ap]m|{_MONTH})+|true|false",
+    re.IGNORECASE,
+)
 
 
 def download(name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Response:
