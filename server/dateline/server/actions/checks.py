@@ -1,5 +1,6 @@
 """Checks that many fields share. A message names the field, and never repeats its value."""
 
+import re
 from collections.abc import Mapping, Sequence, Sized
 
 from google.protobuf.duration_pb2 import Duration
@@ -90,6 +91,13 @@ def page_size(asked: int) -> int:
 def foreign_page_token() -> ApiError:
     message = "page_token is not from this list. Send it unchanged, or leave it out."
     return invalid("PAGE_TOKEN_INVALID", message)
+
+
+def page_number(token: str, first: int) -> int:
+    """For the lists whose page token is a number."""
+    if not re.fullmatch("[0-9]{0,15}", token):
+        raise foreign_page_token()
+    return int(token or first)
 
 
 def moment(field: str, stamp: Timestamp) -> float:

@@ -82,10 +82,8 @@ def find(sql: Sql, name: str) -> Experiment:
 
 def page(sql: Sql, size: int, token: str) -> tuple[list[Experiment], str]:
     """The token is the number of the last experiment so far."""
-    if not re.fullmatch("[0-9]{0,15}", token):
-        raise checks.foreign_page_token()
     size = checks.page_size(size)
-    found = stored.before(sql, int(token or 10**15), size + 1)
+    found = stored.before(sql, checks.page_number(token, 10**15), size + 1)
     return found[:size], str(found[size - 1].number) if len(found) > size else ""
 
 

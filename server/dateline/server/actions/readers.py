@@ -112,11 +112,9 @@ def update(
 
 def page(sql: Sql, request: pb.ListReadersRequest) -> pb.ListReadersResponse:
     """The token is the number of the next reader."""
-    size, token = checks.page_size(request.page_size), request.page_token or "1"
-    if not (token.isascii() and token.isdigit() and len(token) < 16):
-        raise checks.foreign_page_token()
+    size, first = checks.page_size(request.page_size), checks.page_number(request.page_token, 1)
     since = checks.moment("active_after", request.active_after)
-    numbers = range(int(token), int(token) + _LISTED_AMONG)
+    numbers = range(first, first + _LISTED_AMONG)
     found = standings.active_since(sql, since, numbers, size + 1)
     following = found[size][0] if len(found) > size else numbers.stop
     is_last = following > last_number(sql, "readers")

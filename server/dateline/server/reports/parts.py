@@ -1,8 +1,5 @@
-"""What the reports share: their numbers, their headlines and their pages."""
+"""What the reports share: their numbers and their headlines."""
 
-import re
-
-from dateline.server.actions import checks
 from dateline.server.actions.articles import is_tombstone
 from dateline.server.store import labels, totals
 from dateline.server.store.database import Sql
@@ -33,10 +30,3 @@ def title_of(article: Article) -> str:
 
 def is_incomplete(sql: Sql) -> bool:
     return totals.is_behind(sql) or labels.are_missing(sql)
-
-
-def rows_to_skip(page_token: str) -> int:
-    """A token is the number of rows before its page."""
-    if not re.fullmatch("[0-9]{0,9}", page_token):
-        raise checks.foreign_page_token()
-    return int(page_token or 0)

@@ -11,7 +11,7 @@ from dateline.server.actions.articles import number_of
 from dateline.server.backend import Backend
 from dateline.server.errors import invalid
 from dateline.server.regions import Region
-from dateline.server.reports.parts import is_incomplete, performance_of, rows_to_skip, title_of
+from dateline.server.reports.parts import is_incomplete, performance_of, title_of
 from dateline.server.state import localities
 from dateline.server.store import articles, leaders, regional_totals, retention, totals
 from dateline.server.store.database import Sql, last_number
@@ -37,7 +37,7 @@ class _Window(NamedTuple):
 
 
 def report(backend: Backend, request: pb.ListPerformanceRequest) -> pb.ListPerformanceResponse:
-    size, skip = checks.page_size(request.page_size), rows_to_skip(request.page_token)
+    size, skip = checks.page_size(request.page_size), checks.page_number(request.page_token, 0)
     reply = counted(backend, request, skip, size + 1)
     if (shown := min(size, replies.fitting(reply.rows))) < len(reply.rows):
         del reply.rows[shown:]

@@ -10,7 +10,7 @@ from google.protobuf.duration_pb2 import Duration
 from dateline.server.actions import checks
 from dateline.server.actions.articles import number_of
 from dateline.server.backend import Backend
-from dateline.server.reports.parts import is_incomplete, performance_of, rows_to_skip, title_of
+from dateline.server.reports.parts import is_incomplete, performance_of, title_of
 from dateline.server.store import articles, comparisons, promotions
 from dateline.server.store.comparisons import Comparison, Stretch
 from dateline.server.store.promotions import Run
@@ -29,7 +29,7 @@ def report(
 ) -> pb.ListPromotionResultsResponse:
     database, id = backend.database, request.article_id
     size = min(checks.page_size(request.page_size), MOST_A_PAGE)
-    skip, incomplete = rows_to_skip(request.page_token), is_incomplete(database)
+    skip, incomplete = checks.page_number(request.page_token, 0), is_incomplete(database)
     article = number_of(database, "article_id", id) if id else None
     found = promotions.runs(database, article, skip, size + 1)
     runs = found[:size]
