@@ -26,7 +26,7 @@ def test_an_experiment_from_its_start_to_long_after_its_stop(start_server, brows
     server = start_server(manual_clock=True, proxy_hops=1, lda_topics=8)
     server.advance(NOW)
     server.publish(articles(2, time=NOW))
-    page = browse(server, "/experiments", viewport=PHONE)
+    page = browse(server, "/experiments", viewport=PHONE, timezone_id="Asia/Seoul")
     arm = page.get_by_role("group", name="Arm B")
     page.get_by_label("Name").fill("no-trending")
     arm.get_by_label("Strategy").select_option("latest")
@@ -77,7 +77,7 @@ def test_an_experiment_from_its_start_to_long_after_its_stop(start_server, brows
     page.get_by_role("link", name="no-trending").click()
     page.get_by_text("These results are final.").wait_for()
     assert page.locator(".verdict").inner_text() == verdict and fits(page)
-    assert "From 15 Jun 2025, 15:06 UTC" in page.locator("header:has(#results)").inner_text()
+    assert "From 16 Jun 2025, 00:06 GMT+9" in page.locator("header:has(#results)").inner_text()
 
 
 def test_addresses_and_forms_that_are_wrong_get_a_clear_answer(operator):

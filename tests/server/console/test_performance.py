@@ -74,7 +74,7 @@ def downloaded(page):
 @pytest.mark.browser
 def test_an_editor_finds_what_is_doing_well_on_a_phone(newsroom, browse):
     key = keys(newsroom, "create", "desk", "--role", "edit").stdout.strip()
-    page = browse(newsroom, "/performance", key, viewport=PHONE)
+    page = browse(newsroom, "/performance", key, viewport=PHONE, timezone_id="Asia/Seoul")
 
     def follow(name):
         with page.expect_navigation():
@@ -86,6 +86,7 @@ def test_an_editor_finds_what_is_doing_well_on_a_phone(newsroom, browse):
     assert first_row(page)[:2] == ["Northern Peru hit by deadly earthquake, dozens killed", "52"]
     follow("Last hour")
     assert first_row(page)[:2] == [KOREAN, "45"]
+    assert page.locator(".lede").inner_text() == "From 15 Jun 2025, 23:06 GMT+9 until now"
     follow("Sections")
     follow("사회")
     assert [row["name"] for row in downloaded(page)] == [KOREAN]
@@ -97,6 +98,7 @@ def test_an_editor_finds_what_is_doing_well_on_a_phone(newsroom, browse):
     follow("Promotions")
     said = "Read more It had 79% of all reads in the first 59 minutes, and 11% in as long before."
     assert said in page.locator(".results").inner_text()
+    assert "Pinned from 15 Jun 2025, 23:06 GMT+9 to" in page.locator(".results").inner_text()
     [result] = downloaded(page)
     assert [result[c] for c in ("effect", "reads_before", "reads_during")] == ["rose", "5", "45"]
 

@@ -1,14 +1,12 @@
 """Starting and stopping experiments, and whether one arm gets more reads than another."""
 
-from datetime import UTC, datetime
-
 import structlog
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dateline.model.evaluation.experiments import FEWEST_READERS
 from dateline.server.actions import experiments
-from dateline.server.console import formats, roles
+from dateline.server.console import formats, forms, roles
 from dateline.server.console.context import backend
 from dateline.server.errors import ApiError
 from dateline.server.feed import strategies
@@ -44,7 +42,7 @@ def start() -> ResponseReturnValue:
     try:
         started = experiments.start(backend(), request.form.get("name", "").strip(), _arms_asked())
     except ApiError as refusal:
-        return _page(backend().state.experiment, refusal.message), 503 if refusal.retryable else 400
+        return forms.shown_again(index, refusal)
     log.info("console_experiment_changed", action="start", experiment=started.name)
     flash("Started. Each reader’s next feed is from their arm.")
     return redirect(url_for(".index"), 303)
@@ -58,7 +56,7 @@ def stop(name: str) -> ResponseReturnValue:
     return redirect(url_for(".show", name=name), 303)
 
 
-def _page(shown: Experiment | None, problem: str = "") -> str:
+def _page(shown: Experiment | None) -> str:
     database = backend().database
     listed, older = experiments.page(database, _EXPERIMENTS_A_PAGE, request.args.get("before", ""))
     if shown:  # Memory does not follow how far it has been counted.
@@ -70,7 +68,6 @@ def _page(shown: Experiment | None, problem: str = "") -> str:
         listed=listed,
         older=older,
         newest=backend().state.experiment,
-        problem=problem,
         default_strategy=backend().settings.strategy,
         strategies=strategies.STRATEGIES,
         groups=_GROUPS,
@@ -79,7 +76,6 @@ def _page(shown: Experiment | None, problem: str = "") -> str:
         late=LATE_SECONDS,
         outcomes=pb,
         arm_name=_arm_name,
-        moment=_moment,
     )
 
 
@@ -105,8 +101,3 @@ def _arms_asked() -> list[pb.ExperimentArm]:
 def _arm_name(arm: Arm) -> str:
     off = ", ".join(f"“{formats.words(group.name)}”" for group in arm.groups_off)
     return formats.words(arm.strategy) + (f" with {off} off" if off else "")
-
-
-def _moment(time: float) -> str:
-    when = datetime.fromtimestamp(time, UTC)
-    return f"{when.day} {when:%b %Y, %H:%M} UTC"
