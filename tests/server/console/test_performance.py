@@ -5,14 +5,11 @@ import io
 from pathlib import Path
 
 import pytest
-from flask import render_template_string
 
-from dateline.server.console import site
-from dateline.v1.article_pb2 import Article
 from tests.server.api.test_access import keys
 from tests.server.console.browser import PHONE
 from tests.server.console.visitor import signed_in
-from tests.server.in_process import HOUR, crowd, start_in_process, stories  # noqa: F401
+from tests.server.in_process import HOUR, crowd
 from tests.server.news import news, quake
 from tests.support import HOME, NOW, Server
 
@@ -96,7 +93,7 @@ def test_an_editor_finds_what_is_doing_well_on_a_phone(newsroom, browse):
     follow("Amsterdam")
     assert first_row(page)[1:] == ["20", "–"]
     follow("Promotions")
-    said = "Read more It had 79% of all reads in the first 59 minutes, and 11% in as long before."
+    said = "rose It had 79% of all reads in the first 59 minutes, and 11% in the 59 minutes before."
     assert said in page.locator(".results").inner_text()
     assert "Pinned from 15 Jun 2025, 23:06 GMT+9 to" in page.locator(".results").inner_text()
     [result] = downloaded(page)
@@ -141,17 +138,12 @@ def test_a_mistyped_address_and_a_publishers_key_are_refused(newsroom):
     assert visitor.get("/performance?skip=999&section=%00").status == 200
     visitor.post("/sign-out")
     visitor.sign_in(keys(newsroom, "create", "cms", "--role", "publish").stdout.strip())
+    page = visitor.get("/articles/by-id?id=seoul")
+    assert page.status == 200 and "Click-through" not in page.text
     for path in ("", "/promotions", "/report.csv", "/promotions.csv"):
         assert visitor.get(f"/performance{path}").status == 403
 
 
-def test_one_articles_numbers_can_stand_on_any_page(start_in_process):  # noqa: F811
-    server = start_in_process()
-    server.publish(stories(1))
-    server.record(crowd("sports-0", 7, NOW - 2 * HOUR) + crowd("cooking-0", 3))
-    server.call("PromoteArticle", promotion={"article_id": "sports-0", "boost": 2})
-    with site.build(server.backend, None, 0).test_request_context():
-        source = '{% from "performance_parts.html" import numbers %}{{ numbers(article) }}'
-        card = render_template_string(source, article=Article(id="sports-0"))
-    assert 'Reads<td class="n">0<td class="n">7<td class="n">7' in card
-    assert "Boosted ×2" in card and "Nothing to compare" in card
+def test_an_articles_page_has_its_numbers(newsroom):
+    page = signed_in(newsroom).get("/articles/by-id?id=seoul")
+    assert "Hour Day Week Reads 45 50 50" in page.text and "Share rose" in page.text
