@@ -5,6 +5,7 @@ import math
 import pytest
 
 from dateline.model.content import text
+from dateline.server.settings import Settings
 from dateline.server.store import (
     articles,
     comparisons,
@@ -87,6 +88,7 @@ def test_labels_are_made_again_from_the_cards(filled):
 
 def test_regional_totals(filled):
     assert regional_totals.closed_until(3 * HOUR) == 2 * HOUR
+    assert regional_totals.kept_since(filled, Settings(fix_days=1), DAY + 1) == HOUR
     assert regional_totals.hours_to_close(filled, 3 * HOUR) == [HOUR]
     assert regional_totals.uncounted_reads(filled, 2 * HOUR) == [(2, 2, None, (48, 48, 0))]
     crowds = [Crowd(7, 1, 5, 5, 0, 0), Crowd(7, 0, 6, 8, 0, 0), Crowd(9, 1, 4, 4, 0, 0)]
