@@ -22,6 +22,10 @@ def moment(name: str) -> float:
     """A `datetime-local` field, in the browser's time zone if forms.js has sent that."""
     try:
         zone: tzinfo = ZoneInfo(request.form["zone"]) if request.form.get("zone") else UTC
+    except (ValueError, OSError, ZoneInfoNotFoundError):
+        message = "The server does not know your browser’s time zone. Set your device to another."
+        raise invalid("INVALID_TIME_ZONE", message) from None
+    try:
         return datetime.fromisoformat(request.form.get(name, "")).replace(tzinfo=zone).timestamp()
-    except (ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
+    except (ValueError, OverflowError):
         raise invalid("INVALID_TIME", "Give a date and a time of day.") from None

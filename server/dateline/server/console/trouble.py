@@ -31,7 +31,9 @@ def found(uptime: float) -> Iterator[Trouble]:
         beat = beats.get(job) or heartbeats.Heartbeat(job, now - uptime, "")
         if (silence := now - beat.time) > _STALLED_SECONDS:
             title = f"{name} has stalled for {formats.span(silence)}"
-            yield Trouble(title, f"{loss} Look in the server’s log, and restart it.")
+            yield Trouble(
+                title, f"{loss} Unless the server has only just started, look in its log."
+            )
         elif beat.failing:
             title = f"{name} is failing at: {', '.join(beat.failing.split())}"
             yield Trouble(title, f"{loss} Look for job_failed in the server’s log.")

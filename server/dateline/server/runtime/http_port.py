@@ -12,6 +12,7 @@ from waitress.server import create_server
 from dateline.server import console
 from dateline.server.backend import Backend
 from dateline.server.runtime import ports
+from dateline.server.runtime.courtesy import giving_way
 from dateline.server.runtime.metrics import Metrics
 
 _LARGEST_REQUEST_BYTES = 1 << 20
@@ -30,15 +31,17 @@ class HttpPort:
         registry.register(metrics)
         self._scrape: WSGIApplication = make_wsgi_app(registry)
         settings = backend.settings
-        # The console takes the admin key, and this port has no TLS. Metrics hold no secret.
+        # The console takes keys, and this port has no TLS. Metrics hold no secret.
         private = settings.behind_tls_proxy or ports.is_loopback(settings.http_listen)
         self._pages = console.app(backend, metrics) if private else _not_found
         if not self._is_started:
             self._start()
 
     def _route(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
-        app = self._scrape if request["PATH_INFO"] == "/metrics" else self._pages
-        return app(request, respond)
+        if request["PATH_INFO"] == "/metrics":
+            return self._scrape(request, respond)
+        with giving_way():
+            return self._pages(request, respond)
 
     def _start(self) -> None:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of each short wait
