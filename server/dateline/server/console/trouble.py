@@ -31,9 +31,7 @@ def found(uptime: float) -> Iterator[Trouble]:
         beat = beats.get(job) or heartbeats.Heartbeat(job, now - uptime, "")
         if (silence := now - beat.time) > _STALLED_SECONDS:
             title = f"{name} has stalled for {formats.span(silence)}"
-            yield Trouble(
-                title, f"{loss} Unless the server has only just started, look in its log."
-            )
+            yield Trouble(title, f"{loss} Unless the server has just started, see its log.")
         elif beat.failing:
             title = f"{name} is failing at: {', '.join(beat.failing.split())}"
             yield Trouble(title, f"{loss} Look for job_failed in the server’s log.")
