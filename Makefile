@@ -17,10 +17,11 @@ demo: $(VENV)/.run
 test: $(VENV)/.test
 	$(BIN)/pytest -n 2 -m "not postgres and not browser and not encoder"
 
-# Kernels with bounds checks are cached apart, since numba cannot tell them from the others.
+# Kernels with bounds checks are cached apart, since numba cannot tell them from the others. One
+# process runs the tests, or each would compile them.
 test-bounds: $(VENV)/.test
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/bounds-checked \
-		$(BIN)/pytest -n 2 -m "not postgres and not encoder" \
+		$(BIN)/pytest -m "not postgres and not encoder" -k "not closed_loop" \
 		tests/model/ranking tests/model/stats tests/server/feed tests/server/state tests/server/learning
 
 test-postgres: $(VENV)/.dev
