@@ -1,5 +1,6 @@
 from dateline.server.learning import clusters
 from dateline.server.store import heartbeats
+from tests.server.in_process import story
 from tests.support import NOW
 
 
@@ -34,3 +35,9 @@ def test_a_failing_job_shows_in_the_heartbeat_at_once(server, monkeypatch, capsy
     heart.beat(server.learner.failing)
     assert heartbeats.load(database)["learner"].failing == "clusters"
     assert "job_failed" in capsys.readouterr().out
+
+
+def test_hundreds_of_categories_want_fifty_clusters(server):
+    server.publish(story(f"tagged-{n}", "sports", category=f"Tag {n}") for n in range(120))
+    server.advance(NOW)
+    assert clusters.count_wanted(server.state) == 50

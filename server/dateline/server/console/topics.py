@@ -12,7 +12,7 @@ from dateline.model.papers import clusters
 from dateline.server.console.context import anyone, backend, number_asked
 from dateline.server.console.roles import open_to
 from dateline.server.feed.query import FeedQuery
-from dateline.server.learning.clusters import FEWEST_CLUSTERS
+from dateline.server.learning.clusters import count_wanted
 from dateline.server.learning.content import FEWEST_ARTICLES
 from dateline.server.roles import Role
 from dateline.server.store import articles, reader_models
@@ -88,7 +88,7 @@ def of_readers() -> str:
                 list(zip(_cards(liked.tolist()), votes[liked].tolist(), strict=True)),
             )
         )
-    wanted = state.settings.clusters or max(categories, FEWEST_CLUSTERS)
+    wanted = count_wanted(state)
     return render_template(
         "clusters.html",
         clusters=found if feedback.tells_readers_apart else [],

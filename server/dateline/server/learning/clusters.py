@@ -30,6 +30,12 @@ _LEAST_GROWTH = 0.05
 logger = structlog.get_logger()
 
 
+def count_wanted(state: State) -> int:
+    """C: unless it is set, one for each category."""
+    categories = min(len(state.categories()), _MOST_CATEGORIES)
+    return state.settings.clusters or max(categories, FEWEST_CLUSTERS)
+
+
 class ClustersJob:
     def __init__(self) -> None:
         self._looked_at: object = None  # how things stood when too few readers had scores
@@ -78,7 +84,7 @@ class ClustersJob:
             return False
         largest = Counter(state.categories()).most_common(_MOST_CATEGORIES)
         categories = sorted(name for name, _ in largest) or [""]
-        count = settings.clusters or max(len(categories), FEWEST_CLUSTERS)
+        count = count_wanted(state)
         seen = signups, visits, categories
         if signups < clusters.CLUSTERING_THRESHOLD * count or self._looked_at == seen:
             return False
