@@ -10,7 +10,7 @@ VAGUEST_METERS = 200_000.0
 MAX_RADIUS_METERS = 20_000_000
 _DEFAULT_RADIUS_METERS = 10_000.0
 FINEST_DECIMALS = 4  # about 11 m, which tells a home from the café on its corner
-_METERS_A_DEGREE = 111_000
+METERS_A_DEGREE = 111_000
 
 
 def fix_of(location: Location) -> Fix:
@@ -29,7 +29,7 @@ def fix_of(location: Location) -> Fix:
 
 def coarsened(fix: Fix, decimals: int = FINEST_DECIMALS) -> Fix:
     """A fix as it is stored. Rounding that is coarser than the finest lowers its accuracy."""
-    blur = _METERS_A_DEGREE / 10**decimals / 2 if decimals < FINEST_DECIMALS else 0
+    blur = METERS_A_DEGREE / 10**decimals / 2 if decimals < FINEST_DECIMALS else 0
     latitude, longitude = round(fix.latitude, decimals), round(fix.longitude, decimals)
     return Fix(latitude, longitude, round(max(fix.accuracy, blur), 0))
 

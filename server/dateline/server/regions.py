@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 from dateline.model.geo import Fix
 from dateline.model.stats.regions import GRID_DEGREES
+from dateline.server.fixes import METERS_A_DEGREE
 
-_METERS_A_DEGREE = 111_000
 _SIDE = 4096  # more squares than lie along the equator
 
 
@@ -19,7 +19,7 @@ class Region(NamedTuple):
     def around(cls, fix: Fix, grid: int) -> Self | None:
         """None if the fix is too vague to tell."""
         degrees = GRID_DEGREES[grid]
-        if fix.accuracy > degrees * _METERS_A_DEGREE:
+        if fix.accuracy > degrees * METERS_A_DEGREE:
             return None
         north, east = min(fix.latitude + 90, 179.99), (fix.longitude + 180) % 360
         return cls(grid, int(north / degrees), int(east / degrees))
@@ -53,4 +53,4 @@ class Region(NamedTuple):
     @property
     def radius(self) -> float:
         """Half its height, in metres."""
-        return GRID_DEGREES[self.grid] * _METERS_A_DEGREE / 2
+        return GRID_DEGREES[self.grid] * METERS_A_DEGREE / 2

@@ -6,14 +6,14 @@ from flask.typing import ResponseReturnValue
 
 from dateline.model.evaluation.experiments import FEWEST_READERS
 from dateline.server.actions import experiments
-from dateline.server.console import formats, forms, roles
+from dateline.server.console import forms, roles
 from dateline.server.console.context import backend
 from dateline.server.errors import ApiError
 from dateline.server.feed import strategies
 from dateline.server.learning.experiments import LATE_SECONDS, results
 from dateline.server.roles import Role
 from dateline.server.settings.ranking import MOST_ARMS
-from dateline.server.store.experiments import Experiment
+from dateline.server.store.experiments import Experiment, newest
 from dateline.v1 import experiment_service_pb2 as pb
 from dateline.v1.feed_service_pb2 import STRATEGY_UNSPECIFIED
 
@@ -28,7 +28,8 @@ _GROUPS = {group.name: code for group, code in experiments.CODES.items()}
 @pages.get("")
 @roles.open_to(Role.EDIT, Role.ANALYSIS)
 def index() -> str:
-    return _page(backend().state.experiment)
+    # From the store, since memory does not follow how far it has been counted.
+    return _page(newest(backend().database))
 
 
 @pages.get("/<name>")
@@ -59,8 +60,6 @@ def stop(name: str) -> ResponseReturnValue:
 def _page(shown: Experiment | None) -> str:
     database = backend().database
     listed, older = experiments.page(database, _EXPERIMENTS_A_PAGE, request.args.get("before", ""))
-    if shown:  # Memory does not follow how far it has been counted.
-        shown = experiments.find(database, shown.name)
     return render_template(
         "experiments.html",
         shown=shown,
@@ -75,7 +74,6 @@ def _page(shown: Experiment | None) -> str:
         fewest=FEWEST_READERS,
         late=LATE_SECONDS,
         outcomes=pb,
-        arm_name=formats.arm_name,
     )
 
 

@@ -8,6 +8,7 @@ from dateline.server.actions import checks
 from dateline.server.console.context import backend
 from dateline.server.store.experiments import Arm
 from dateline.v1.article_pb2 import Article
+from dateline.v1.catalog_service_pb2 import Promotion
 from dateline.v1.common_pb2 import Locality
 from dateline.v1.feed_service_pb2 import ReasonCode
 
@@ -88,6 +89,14 @@ def words(name: str) -> str:
 def arm_name(arm: Arm) -> str:
     off = ", ".join(f"“{words(group.name)}”" for group in arm.groups_off)
     return words(arm.strategy) + (f" with {off} off" if off else "")
+
+
+@_filter
+def promotion_kind(given: Promotion) -> str:
+    kind = (
+        "Breaking" if given.breaking else "Pinned" if given.pinned else f"Boosted ×{given.boost:g}"
+    )
+    return kind + " in an area" * given.HasField("area")
 
 
 @_filter

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from dateline.server.console import roles, spreadsheets
+from dateline.server.console import formats, roles, spreadsheets
 from dateline.server.console.context import backend
 from dateline.server.console.spreadsheets import Cell
 from dateline.server.regions import Region
@@ -120,15 +120,6 @@ def article_stub(id: str, title: str) -> Article:
 
 
 @pages.app_template_filter()
-def promotion_kind(result: pb.PromotionResult) -> str:
-    given = result.promotion
-    kind = (
-        "Breaking" if given.breaking else "Pinned" if given.pinned else f"Boosted ×{given.boost:g}"
-    )
-    return kind + " in an area" * given.HasField("area")
-
-
-@pages.app_template_filter()
 def promotion_effect(result: pb.PromotionResult) -> str:
     return pb.PromotionEffect.Name(result.effect).removeprefix("PROMOTION_EFFECT_").lower()
 
@@ -196,7 +187,7 @@ def _result_cells(result: pb.PromotionResult) -> list[Cell]:
     return [
         result.promotion.article_id,
         result.title,
-        promotion_kind(result),
+        formats.promotion_kind(result.promotion),
         _time(result.start_time),
         _time(result.promotion.end_time),
         promotion_effect(result),

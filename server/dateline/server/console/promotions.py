@@ -21,6 +21,7 @@ from dateline.server.roles import Role
 from dateline.server.state import localities
 from dateline.server.store import promotions as stored
 from dateline.v1.catalog_service_pb2 import Promotion
+from dateline.v1.common_pb2 import Locality
 
 pages = Blueprint("promotions", __name__)
 
@@ -154,6 +155,6 @@ def _readers(promotion: Promotion) -> str:
         return "all readers"
     area = promotion.area
     name = localities.name_at(backend().database, area.latitude, area.longitude)
-    centre = name or f"{area.latitude:.2f}, {area.longitude:.2f}"
+    centre = formats.place_name(Locality(name=name, area=area))
     are = "are, live or often read" if promotion.breaking else "are"
     return f"readers who {are} within {formats.distance(radius_of(area))} of {centre}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dateline.model.ranking.signals import SIGNALS
 from dateline.server import feed
 from dateline.server.actions.articles import tombstone_id
-from dateline.server.feed import promotions, search
+from dateline.server.feed import promotions, search, strategies
 from dateline.server.feed.calls import plan_feed
 from dateline.server.feed.plan import fill, reply
 from dateline.server.state import Reader, State
@@ -76,7 +76,7 @@ def is_pin(entry: pb.Recommendation) -> bool:
 
 
 def _under(request: pb.RecommendRequest, name: str) -> pb.RecommendRequest:
-    strategy = pb.Strategy.Value(f"STRATEGY_{name.upper() or 'UNSPECIFIED'}")
+    strategy = pb.STRATEGY_UNSPECIFIED if name == OWN else strategies.NUMBERS[name]
     named = pb.RecommendRequest(strategy=strategy)
     named.MergeFrom(request)
     return named

@@ -77,8 +77,9 @@ def of_readers() -> str:
     state, query = backend().state, anyone()
     feedback, live = state.votes, query.numbers(query.rows_in_scope())
     categories, readers = len(state.categories()), reader_models.reader_count(state.database)
+    centres = feedback.centroids.tolist() if readers and feedback.tells_readers_apart else []
     found = []
-    for cluster, centre in enumerate(feedback.centroids.tolist() if readers else []):
+    for cluster, centre in enumerate(centres):
         votes, liked = feedback.ballots.tally(cluster), feedback.favourites(cluster)
         liked = liked[np.isin(liked, live)][:_FAVOURITES]
         found.append(
@@ -91,7 +92,7 @@ def of_readers() -> str:
     wanted = count_wanted(state)
     return render_template(
         "clusters.html",
-        clusters=found if feedback.tells_readers_apart else [],
+        clusters=found,
         categories=categories,
         live=len(live),
         readers=readers,

@@ -49,7 +49,7 @@ def find(plan: Plan, page: Page, rounds: Sequence[Round], asked: Asked) -> Findi
         read = ", ".join(sorted(plan.preferred))
         message = f"Its language is {asked.language}, and the reader has read only {read}."
         return filtered(pb.CAUSE_LANGUAGE_NOT_READ, message)
-    if plan.strategy.rank is not blend.rank:
+    if not plan.strategy.has_signals:
         return _in_plain_order(plan, lost, asked)
     if lost.query.given is not None:
         return outranked(pb.CAUSE_LOW_SCORE, "The articles on the page score higher.")

@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from dateline.server.fixes import MAX_RADIUS_METERS
+from dateline.server.fixes import MAX_RADIUS_METERS, METERS_A_DEGREE
 from dateline.server.parsing.loose import number_of, text_of
 from dateline.v1.common_pb2 import Area
-
-_METERS_A_DEGREE = 111_000
 
 
 def place_of(item: Any) -> Area | None:
@@ -33,7 +31,7 @@ def _around(points: list[tuple[float, float]]) -> Area:
         longitudes = tuple(longitude % 360 for longitude in longitudes)
     north, east = ((min(side) + max(side)) / 2 for side in (latitudes, longitudes))
     across = (max(longitudes) - east) * math.cos(math.radians(north))
-    reach = math.hypot(max(latitudes) - north, across) * _METERS_A_DEGREE
+    reach = math.hypot(max(latitudes) - north, across) * METERS_A_DEGREE
     return Area(
         latitude=north,
         longitude=east - 360 if east > 180 else east,
